@@ -1,0 +1,106 @@
+//! The steps of a receive pipeline.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// One step of a receive pipeline. A step with no settings can be written as its name alone.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReceiveStep {
+    /// Disassembles XML.
+    Xml(XmlStep),
+    /// Disassembles JSON or JSON Lines.
+    Json(JsonStep),
+    /// Splits text at line ends.
+    Lines(LinesStep),
+    /// Validates each document.
+    Validate(ValidateStep),
+}
+
+impl ReceiveStep {
+    /// The step's key in the configuration.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Xml(_) => "xml",
+            Self::Json(_) => "json",
+            Self::Lines(_) => "lines",
+            Self::Validate(_) => "validate",
+        }
+    }
+}
+
+/// Finds a document's schema, splits an envelope, validates and promotes properties.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct XmlStep {
+    /// The message types (`namespace#Root`) or schema files (`*.xsd`) to accept. Empty accepts every loaded schema.
+    pub schemas: Vec<String>,
+    /// Lets a well-formed document pass when no schema is known for its message type.
+    pub allow_unrecognized: bool,
+    /// A bad document fails alone. Otherwise it fails the whole interchange.
+    pub recoverable: bool,
+    /// Validates each document whose schema is known.
+    pub validate: bool,
+    /// Properties to promote, each with the XPath of its value.
+    pub promote: IndexMap<String, String>,
+    /// The message type to give documents, in place of `namespace#Root`.
+    pub r#type: Option<String>,
+    /// The character encoding of the body, such as `windows-1252`.
+    pub encoding: Option<String>,
+    /// Splits an envelope into its documents. With `false` the envelope stays whole and its properties are promoted.
+    pub unwrap: bool,
+}
+
+impl Default for XmlStep {
+    fn default() -> Self {
+        Self {
+            schemas: Vec::new(),
+            allow_unrecognized: false,
+            recoverable: false,
+            validate: true,
+            promote: IndexMap::new(),
+            r#type: None,
+            encoding: None,
+            unwrap: true,
+        }
+    }
+}
+
+/// Checks that the body is JSON and promotes properties.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct JsonStep {
+    /// The message type to give documents.
+    pub r#type: Option<String>,
+    /// Properties to promote, each with the JSON Pointer of its value.
+    pub promote: IndexMap<String, String>,
+    /// A bad document fails alone. Otherwise it fails the whole interchange.
+    pub recoverable: bool,
+    /// Reads JSON Lines: each line is a document.
+    pub lines: bool,
+    /// The character encoding of the body, such as `windows-1252`.
+    pub encoding: Option<String>,
+}
+
+/// Makes a document of each line, and parses nothing.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct LinesStep {
+    /// The message type to give documents.
+    pub r#type: Option<String>,
+    /// A bad line fails alone. Otherwise it fails the whole interchange.
+    pub recoverable: bool,
+    /// The character encoding of the body, such as `windows-1252`.
+    pub encoding: Option<String>,
+}
+
+/// Validates each document against its schema.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ValidateStep {
+    /// The message types (`namespace#Root`) or schema files (`*.xsd`) to accept. Empty accepts every loaded schema.
+    pub schemas: Vec<String>,
+    /// An invalid document fails alone. Otherwise it fails the whole interchange.
+    pub recoverable: bool,
+}
