@@ -1,0 +1,5 @@
+applications:
+  Bank:
+    components:
+      Account:
+        to: { script: account.js }

@@ -1,0 +1,26 @@
+//! One module a row: its work, its targets and its table.
+
+mod backlog;
+mod end_to_end;
+mod files;
+mod script;
+mod storm;
+mod subscriptions;
+mod xml;
+
+use anyhow::Result;
+
+use super::{Bench, Row};
+
+/// Measures a row and returns its table.
+pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
+    match row {
+        Row::EndToEnd => end_to_end::table(bench).await,
+        Row::Storm => storm::table(bench).await,
+        Row::Backlog => backlog::table(bench).await,
+        Row::Script => script::table(bench).await,
+        Row::Subscriptions => subscriptions::table(bench).await,
+        Row::Files => files::table(bench).await,
+        Row::Xml => xml::table(bench).await,
+    }
+}
