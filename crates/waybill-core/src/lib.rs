@@ -1,1 +1,50 @@
+//! Waybill's vocabulary and decisions. Nothing here does I/O or reads a clock.
 
+mod body;
+mod calls;
+mod catalog;
+pub mod code;
+mod context;
+mod destination;
+pub mod error_report;
+mod event;
+mod failure;
+pub mod filter;
+mod id;
+mod item;
+mod ladder;
+mod message;
+mod name;
+pub mod names;
+pub mod recovery;
+mod script;
+mod source;
+mod step;
+pub mod store;
+mod subscriptions;
+mod time;
+mod trail;
+mod value;
+
+pub use body::{Blob, BlobWriter, Blobs, Body, BodyWriter, INLINE_LIMIT};
+pub use calls::{Call, Calls, MAX_CALLS};
+pub use catalog::{Catalog, Definition, MAX_PROMOTED_CHARS};
+pub use context::{Context, ContextView, Property};
+pub use destination::{Delivered, Delivery, Destination, MAX_RESPONSE};
+pub use event::{Event, EventKind};
+pub use failure::{Class, Failure, Stage};
+pub use filter::Filter;
+pub use id::{IdError, ItemId, MessageId, QueueId};
+pub use item::{Item, Kind, Place, ResumePoint, State};
+pub use ladder::{Ladder, Leg, Progress, Rung};
+pub use message::{Identity, Message, Origin};
+pub use name::Name;
+pub use script::{FinalRetry, Playback, Player, Publication, Scope, Script};
+pub use source::{Accepted, Arrival, Intake, Once, Refusal, Source, Status};
+pub use step::{Document, Output, Step};
+pub use subscriptions::Subscriptions;
+pub use time::{Time, Uptime};
+pub use trail::{Entry, Happening, Trail};
+pub use value::{PropertyType, Value};
+
+pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

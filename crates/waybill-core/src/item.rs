@@ -1,0 +1,157 @@
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+use crate::{Context, Failure, ItemId, Message, MessageId, Progress, QueueId, Time, Trail, Uptime};
+
+/// One message's delivery to one subscriber, or its failure on the way in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub id: ItemId,
+    pub message: MessageId,
+    pub kind: Kind,
+    pub queue: QueueId,
+    /// The part of the queue: a receive port's location, or an application's retry or dead queue.
+    pub label: SmolStr,
+    pub state: State,
+    /// The store knows this from where it keeps the item.
+    #[serde(skip)]
+    pub place: Place,
+    /// Goes up with every change, and guards the next one.
+    pub version: u32,
+    pub received: Time,
+    /// When it reached this state; for a waiting item, when it is due.
+    pub at: Time,
+    /// The body's size.
+    pub size: u64,
+    /// Every attempt ever begun, across resumes.
+    pub attempts: u32,
+    pub progress: Progress,
+    /// How many times the broker died during its attempts since one last ended.
+    pub interruptions: u8,
+    /// None where it cannot be resumed.
+    pub resume: Option<ResumePoint>,
+    pub failure: Option<Box<Failure>>,
+    pub trail: Trail,
+    /// The routing failure report that goes away with this item.
+    pub report: Option<ItemId>,
+    /// When its retention period began.
+    pub retired: Option<Uptime>,
+    /// The promoted properties, for an item in history, which no longer holds its message.
+    pub context: Option<Context>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Message,
+    Report,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Ready,
+    Active,
+    Waiting,
+    /// How a ready item shows while its queue is stopped. Never stored.
+    Held,
+    Suspended,
+    Dead,
+    Delivered,
+    RoutedAsError,
+    Handled,
+    Terminated,
+}
+
+/// Where the store keeps an item. One that leaves the line never returns to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    /// In its queue's line, at a position that the store gives in commit order. A new item asks with 0.
+    Line(u64),
+    /// Off the happy path, ordered by queue, state and `at`. It holds its message, even when closed.
+    #[default]
+    Aside,
+    /// Closed, with its message released.
+    History,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ResumePoint {
+    /// The bytes as received go through the whole pipeline.
+    Pipeline,
+    /// One document that a disassembler took out of its interchange.
+    Document,
+    /// It has passed the pipeline, and only needs a subscriber.
+    Route,
+    /// It has a subscriber, and only needs delivering.
+    Delivery,
+}
+
+impl State {
+    /// A state's position here is its stored form.
+    pub const ALL: [State; 10] = [
+        State::Ready,
+        State::Active,
+        State::Waiting,
+        State::Held,
+        State::Suspended,
+        State::Dead,
+        State::Delivered,
+        State::RoutedAsError,
+        State::Handled,
+        State::Terminated,
+    ];
+
+    pub fn is_open(self) -> bool {
+        self < State::Delivered
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            State::Ready => "ready",
+            State::Active => "active",
+            State::Waiting => "waiting",
+            State::Held => "held",
+            State::Suspended => "suspended",
+            State::Dead => "dead",
+            State::Delivered => "delivered",
+            State::RoutedAsError => "routed_as_error",
+            State::Handled => "handled",
+            State::Terminated => "terminated",
+        }
+    }
+}
+
+impl Item {
+    /// A ready item at the end of `queue`'s line.
+    pub fn new(message: &Message, queue: QueueId, now: Time) -> Self {
+        Item {
+            id: ItemId::new(message.id, queue),
+            message: message.id,
+            queue,
+            place: Place::Line(0),
+            received: message.received,
+            at: now,
+            size: message.body.size(),
+            resume: Some(ResumePoint::Delivery),
+            ..Item::default()
+        }
+    }
+
+    /// Takes it off the line into `state`.
+    pub fn set_aside(&mut self, state: State, at: Time) {
+        self.place = Place::Aside;
+        self.state = state;
+        self.at = at;
+    }
+
+    pub fn holds_message(&self) -> bool {
+        self.place != Place::History
+    }
+}
