@@ -27,9 +27,9 @@ const BYTES: &Units = &[
 /// A century: long enough to mean "for ever", short enough to add to any clock.
 const LONGEST_MILLISECONDS: u64 = 36_500 * 86_400_000;
 
-pub(crate) const DURATION_CURE: &str =
+const DURATION_CURE: &str =
     "write a whole number and a unit, such as 250ms, 30s, 5m, 2h or 7d, up to 36500d";
-pub(crate) const SIZE_CURE: &str =
+const SIZE_CURE: &str =
     "write a whole number of bytes, or one with a unit, such as 512KiB, 10MB or 1GiB";
 
 /// Reads `250ms`, `30s`, `5m`, `2h`, `7d` or `0`.
@@ -66,6 +66,10 @@ fn format(amount: u64, units: &Units) -> String {
     }
 }
 
+/// A duration or size before parsing. Being a newtype tells the deserializer that `0` can stand in for it.
+#[derive(Deserialize)]
+struct Quantity(String);
+
 /// How a duration is read, and how the schema shows it and its default.
 pub(crate) struct DurationText(Duration);
 
@@ -77,7 +81,8 @@ impl DurationText {
     pub fn read_list<'de, D: Deserializer<'de>>(
         from: D,
     ) -> Result<Option<Vec<Duration>>, D::Error> {
-        Ok(Some(Vec::<Self>::deserialize(from)?.into_iter().map(|text| text.0).collect()))
+        Ok(Option::<Vec<Self>>::deserialize(from)?
+            .map(|list| list.into_iter().map(|text| text.0).collect()))
     }
 
     pub fn write<S: Serializer>(duration: &Duration, to: S) -> Result<S::Ok, S::Error> {
@@ -87,9 +92,9 @@ impl DurationText {
 
 impl<'de> Deserialize<'de> for DurationText {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let duration = parse_duration(&String::deserialize(from)?);
+        let duration = parse_duration(&Quantity::deserialize(from)?.0);
         duration.map(Self).ok_or_else(|| {
-            D::Error::custom(format_args!("this is not a duration; {DURATION_CURE}"))
+            D::Error::custom(format_args!("this is not a duration\n{DURATION_CURE}"))
         })
     }
 }
@@ -110,8 +115,8 @@ pub(crate) struct SizeText;
 
 impl SizeText {
     pub fn read<'de, D: Deserializer<'de>>(from: D) -> Result<u64, D::Error> {
-        parse_size(&String::deserialize(from)?)
-            .ok_or_else(|| D::Error::custom(format_args!("this is not a size; {SIZE_CURE}")))
+        parse_size(&Quantity::deserialize(from)?.0)
+            .ok_or_else(|| D::Error::custom(format_args!("this is not a size\n{SIZE_CURE}")))
     }
 
     pub fn write<S: Serializer>(bytes: &u64, to: S) -> Result<S::Ok, S::Error> {
