@@ -13,6 +13,9 @@ const INTRODUCTION: &str = "\
 Every key of `waybill.yaml`. [Configuration](configuration.md) explains files, includes, variables, durations and sizes.
 ";
 
+/// These keys, and so their sections, come first, in the order that a message meets them.
+const LEADING: [&str; 3] = ["receive_ports", "send_ports", "applications"];
+
 /// The reference page, as Markdown.
 pub fn reference() -> String {
     let schema = plain_schema();
@@ -52,7 +55,9 @@ impl<'a> Page<'a> {
             schema["required"].as_array().is_some_and(|keys| keys.iter().any(|each| each == key))
         };
         let mut keys: Vec<_> = schema["properties"].as_object().into_iter().flatten().collect();
-        keys.sort_by_key(|(key, _)| !is_required(key));
+        keys.sort_by_key(|(key, _)| {
+            (!is_required(key), LEADING.iter().take_while(|each| each != key).count())
+        });
         let mut table = String::from("| Key | Type | Default | Meaning |\n|---|---|---|---|\n");
         for (key, setting) in keys {
             let default = match &setting["default"] {

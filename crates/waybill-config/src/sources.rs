@@ -74,8 +74,9 @@ impl Sources {
         if node.is_unset() {
             problem.severity = Severity::Warning;
         }
-        // A problem that falls back to the root is about no value, and a walk of everything for each would be quadratic.
-        if !std::ptr::eq(node, &self.root) {
+        // A problem with a port that is gone is about no value, and a walk of all ports for each would be quadratic.
+        let section = self.root.nearest(&problem.path[..usize::from(problem.path.len() > 1)]);
+        if !std::ptr::eq(node, section) {
             node.walk(0, &mut |node, _| hide_values(node, &mut problem));
         }
         self.show(problem, place)
