@@ -2,6 +2,8 @@
 
 mod bench;
 
+use std::process::ExitCode;
+
 use anyhow::{Result, bail};
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -15,8 +17,13 @@ enum Task {
 
 // One thread, because the load generator shares the machine with what it measures.
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<()> {
-    let Task::Bench(options) = Task::parse();
+async fn main() -> ExitCode {
+    let Err(error) = run(Task::parse()).await else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+async fn run(Task::Bench(options): Task) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hang_up = signal(SignalKind::hangup())?;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -116,6 +116,9 @@ impl Server {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
+        let status = self.child.wait()?;
+        let obeyed = status.success() || status.signal() == Some(self.stop.as_raw());
+        ensure!(obeyed, "ended badly ({status}):\n{}", self.last_words());
         Ok(())
     }
 }

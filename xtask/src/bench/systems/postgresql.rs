@@ -15,7 +15,7 @@ use crate::bench::options::Pattern;
 use crate::bench::process::{Server, free_ports, output};
 use crate::bench::{Bench, install};
 
-const PATTERN: Pattern = Pattern { publishers: 2, consumers: 1, batch: 256 };
+const PATTERN: Pattern = Pattern { publishers: 4, consumers: 1, batch: 256 };
 const TAKEN_AT_ONCE: i64 = 256;
 const CREATE: &str = "CREATE TABLE queue (id bigserial PRIMARY KEY, body bytea NOT NULL)";
 const INSERT: &str = "INSERT INTO queue (body) SELECT unnest($1::bytea[])";

@@ -15,7 +15,7 @@ use crate::bench::options::Pattern;
 use crate::bench::process::{Server, free_ports};
 use crate::bench::{Bench, install};
 
-const PATTERN: Pattern = Pattern { publishers: 2, consumers: 1, batch: 512 };
+const PATTERN: Pattern = Pattern { publishers: 16, consumers: 2, batch: 16 };
 const STREAM: &str = "work";
 const GROUP: &str = "workers";
 
