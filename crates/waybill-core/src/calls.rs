@@ -4,10 +4,19 @@ use serde_json::value::RawValue;
 pub const MAX_CALLS: usize = 10_000;
 
 /// The body of a queued message. Arguments stay as the caller wrote them, digit for digit.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `calls`")]
 pub struct Calls {
     pub calls: Vec<Call>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app_specific: Option<i64>,
+    /// A duration, as the configuration writes them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_time_to_receive: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,10 +62,16 @@ impl TryFrom<Written> for Call {
 }
 
 impl Calls {
+    pub const DEFAULT_PRIORITY: u8 = 3;
+    pub const TOP_PRIORITY: u8 = 7;
+
     /// The error names the fault and its place.
     pub fn parse(json: &[u8]) -> Result<Calls, String> {
         let parsed: Calls = serde_json::from_slice(json)
             .map_err(|error| format!("the call list is malformed: {error}"))?;
+        if parsed.priority > Some(Self::TOP_PRIORITY) {
+            return Err(format!("`priority` runs from 0 to {}", Self::TOP_PRIORITY));
+        }
         match parsed.calls.len() {
             0 => Err("`calls` is empty: record at least one call".into()),
             1..=MAX_CALLS => Ok(parsed),

@@ -35,4 +35,4 @@ pub const UNPLAYABLE: &str = "0xE0B00201";
 pub const SCRIPT_ERROR: &str = "0xE0B00202";
 pub const SCRIPT_LIMIT: &str = "0xE0B00203";
 pub const NOT_HANDLED: &str = "0xE0B00204";
-pub const MOVED_BY_OPERATOR: &str = "0xE0B00205";
+pub const EXPIRED: &str = "0xE0B00205";

@@ -71,6 +71,13 @@ impl Context {
     }
 }
 
+/// The names must be distinct.
+impl FromIterator<Property> for Context {
+    fn from_iter<I: IntoIterator<Item = Property>>(properties: I) -> Self {
+        Context(properties.into_iter().collect())
+    }
+}
+
 pub struct ContextView<'a> {
     context: &'a Context,
     catalog: Option<&'a Catalog>,

@@ -26,6 +26,8 @@ pub struct Item {
     /// Every attempt ever begun, across resumes.
     pub attempts: u32,
     pub progress: Progress,
+    /// An attempt since it was last resumed may have arrived.
+    pub in_doubt: bool,
     /// How many times the broker died during its attempts since one last ended.
     pub interruptions: u8,
     /// None where it cannot be resumed.
@@ -72,7 +74,8 @@ pub enum State {
 /// Where the store keeps an item. One that leaves the line never returns to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
-    /// In its queue's line, at a position that the store gives in commit order. A new item asks with 0.
+    /// In its queue's line, at a position that the store gives in commit order.
+    /// A new item asks for one with the start of a band, which is 0 unless it has a priority.
     Line(u64),
     /// Off the happy path, ordered by queue, state and `at`. It holds its message, even when closed.
     #[default]
@@ -91,6 +94,21 @@ pub enum ResumePoint {
     Route,
     /// It has a subscriber, and only needs delivering.
     Delivery,
+}
+
+impl Place {
+    /// A line has this many bands, and a lower one is served first.
+    pub const BANDS: usize = 8;
+    const BAND_SHIFT: u32 = 44;
+
+    /// The position before the band's first.
+    pub fn band_start(band: usize) -> u64 {
+        (band as u64) << Self::BAND_SHIFT
+    }
+
+    pub fn band_of(position: u64) -> usize {
+        (position >> Self::BAND_SHIFT) as usize
+    }
 }
 
 impl State {

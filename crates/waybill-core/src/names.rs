@@ -52,6 +52,8 @@ pub(crate) const BUILT_IN: &[(&str, PropertyType, bool)] = &[
     ("QC.Application", String, WRITTEN),
     ("QC.Component", String, WRITTEN),
     ("QC.Label", String, WRITTEN),
+    ("QC.AppSpecific", Integer, WRITTEN),
+    ("QC.Priority", Integer, WRITTEN),
 ];
 
 pub const MESSAGE_TYPE: Name = Name::built_in("BTS.MessageType");
@@ -101,3 +103,5 @@ pub const EVENT_APPLICATION: Name = Name::built_in("Event.Application");
 pub const QC_APPLICATION: Name = Name::built_in("QC.Application");
 pub const QC_COMPONENT: Name = Name::built_in("QC.Component");
 pub const QC_LABEL: Name = Name::built_in("QC.Label");
+pub const QC_APP_SPECIFIC: Name = Name::built_in("QC.AppSpecific");
+pub const QC_PRIORITY: Name = Name::built_in("QC.Priority");

@@ -67,6 +67,9 @@ pub enum Refusal {
     /// It failed at a location with `on_failure: refuse`. Nothing was stored.
     #[error("{0}")]
     Failed(Box<Failure>),
+    /// It is not a call list. Nothing was stored.
+    #[error("{0}")]
+    Malformed(String),
     #[error("this Idempotency-Key was already used with another body")]
     KeyReused,
     /// Nothing was stored. Try again later.

@@ -49,6 +49,10 @@ impl<T: Copy> Subscriptions<T> {
         Subscriptions { subscribers, by_property, unanchored }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.subscribers.is_empty()
+    }
+
     /// Each matching subscriber once, in the order that they were given.
     pub fn matching(&self, context: &Context) -> Vec<T> {
         let mut candidates = self.unanchored.clone();
