@@ -1,0 +1,100 @@
+// Types for Waybill scripts. Keep this file beside them, and name the types in JSDoc:
+//
+//   /** @param {Waybill.Context} ctx */
+//   constructor(ctx) { this.ctx = ctx; }
+
+declare namespace Waybill {
+  /** The argument of a component's constructor. Its effects happen only if the playback commits. */
+  interface Context {
+    /** Who recorded the calls, or null if the caller proved no identity. */
+    readonly caller: string | null;
+    /** The number of this attempt, from 1. */
+    readonly attempt: number;
+    /** The same on every attempt. */
+    readonly messageId: string;
+    /** The component that the calls were recorded for. */
+    readonly component: string;
+    readonly message: Message;
+    readonly state: State;
+    readonly log: Log;
+    readonly reports: Reports;
+    /** Publishes a string or bytes as they are, and any other value as JSON. */
+    publish(body: unknown, options?: PublishOptions): void;
+    /** Opens a recorder for `"Application.Component"`. Its calls and sets become one message. */
+    queued<T = any>(target: string): Recorder<T>;
+  }
+
+  interface Message {
+    readonly id: string;
+    /** Properties by name. A time is ISO 8601 text. */
+    readonly context: Readonly<Record<string, string | number | boolean | undefined>>;
+    text(): string;
+    json(): any;
+    bytes(): Uint8Array;
+  }
+
+  /** Durable JSON values, shared by the components of one application. */
+  interface State {
+    /** A copy of the value, or undefined if there is none. */
+    get<T = any>(key: string): T | undefined;
+    /** Throws if JSON cannot hold the value faithfully. */
+    set(key: string, value: {} | null): void;
+    delete(key: string): void;
+  }
+
+  interface PublishOptions {
+    /** The message type, which filters see as `BTS.MessageType`. */
+    type?: string;
+    /** Properties to route by. One that is null or undefined is left out. */
+    promote?: Record<string, string | number | bigint | boolean | Date | null | undefined>;
+  }
+
+  /** `T` with methods that return nothing. Properties can be set but not read back. */
+  type Recorder<T> = 0 extends 1 & T
+    ? any
+    : { [K in keyof T]: T[K] extends (...args: infer A) => unknown ? (...args: A) => void : T[K] };
+
+  /** Writes to the broker's log at once, whether or not the playback commits. */
+  interface Log {
+    (...values: unknown[]): void;
+    info(...values: unknown[]): void;
+    warn(...values: unknown[]): void;
+    error(...values: unknown[]): void;
+  }
+
+  /** Routing failure reports. */
+  interface Reports {
+    /** The report as `waybill show --json` gives it, or undefined if there is none. */
+    get(id: string): Record<string, any> | undefined;
+    /** False if there is no such open report. */
+    terminate(id: string): boolean;
+  }
+
+  interface Failure {
+    code: string;
+    stage: string;
+    description: string;
+    [more: string]: unknown;
+  }
+
+  interface ExceptionClass {
+    /** Runs before the calls are replayed. Throwing sends the message to the dead queue. */
+    finalServerRetry(failure: Failure, history: Record<string, any>[]): void | Promise<void>;
+  }
+}
+
+/** A failure that no retry can cure. The message skips the retry queues. */
+declare class PermanentError extends Error {
+  constructor(message?: string, options?: { code?: string; cause?: unknown });
+  code?: string;
+}
+
+// Declared so as to merge with the DOM's and Node's types.
+interface Console {
+  log(...values: any[]): void;
+  debug(...values: any[]): void;
+  info(...values: any[]): void;
+  warn(...values: any[]): void;
+  error(...values: any[]): void;
+}
+declare var console: Console;
