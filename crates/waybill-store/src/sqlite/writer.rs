@@ -9,7 +9,7 @@ use waybill_core::store::{Result, StoreError};
 use super::batch::Batch;
 use super::blobs::BlobFolder;
 use super::connection::Sql;
-use super::error::{Fault, Outcome, is_disk_full};
+use super::error::{Outcome, is_disk_full};
 use super::line::Tails;
 use super::mark::Mark;
 use crate::record::Encoder;
@@ -21,7 +21,10 @@ const CACHE_KIB: i32 = 8 << 10;
 const CHECKPOINT_PAGES: i32 = (16 << 20) / PAGE_BYTES;
 /// The log is overwritten in place, which syncs faster than growing it. Only one this large is cut back.
 const WAL_LIMIT_BYTES: i32 = 48 << 20;
-const WAIT_FOR_READERS: Duration = Duration::from_millis(20);
+const CHECKPOINT_TRIES: u32 = 20;
+const BETWEEN_TRIES: Duration = Duration::from_millis(1);
+/// A reader holds the write lock for an instant when it catches a commit half noted.
+const WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
 
 /// Free pages that are not given back, since traffic would soon ask for them again.
 const SPARE_PAGES: i64 = (4 << 20) / PAGE_BYTES as i64;
@@ -52,7 +55,7 @@ impl Writer {
              PRAGMA temp_store = MEMORY;
              PRAGMA foreign_keys = OFF;"
         ))?;
-        db.busy_timeout(WAIT_FOR_READERS)?;
+        db.busy_timeout(WAIT_FOR_LOCK)?;
         Ok(Writer {
             tails: Tails::load(&db)?,
             db,
@@ -127,15 +130,24 @@ impl Writer {
 
     /// False if it must wait for a reader or for room. The log keeps everything meanwhile.
     fn checkpoint(&self, mode: CheckpointMode) -> Outcome<bool> {
-        match self.db.wal_checkpoint_v2(Some(MAIN_DB), mode) {
-            Ok(_) => Ok(true),
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Ok(false),
-            Err(error) if is_disk_full(&error) => {
-                tracing::warn!("the disk is too full for the store's checkpoint");
-                Ok(false)
+        for _ in 0..CHECKPOINT_TRIES {
+            // SQLite's own waiting does not notice that a busy reader has moved on to the latest commit.
+            self.db.busy_timeout(Duration::ZERO)?;
+            let outcome = self.db.wal_checkpoint_v2(Some(MAIN_DB), mode);
+            self.db.busy_timeout(WAIT_FOR_LOCK)?;
+            match outcome {
+                Ok(_) => return Ok(true),
+                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                    std::thread::sleep(BETWEEN_TRIES);
+                }
+                Err(error) if is_disk_full(&error) => {
+                    tracing::warn!("the disk is too full for the store's checkpoint");
+                    break;
+                }
+                Err(error) => return Err(error.into()),
             }
-            Err(error) => Err(Fault::from(error)),
         }
+        Ok(false)
     }
 
     pub fn reclaim(&mut self) -> Result<bool> {
@@ -161,5 +173,33 @@ impl Drop for Writer {
         {
             tracing::warn!("the store's last checkpoint failed: {}", fault.0);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use waybill_core::store::{Reader, Store, StoreError, Transaction};
+    use waybill_core::{Item, Message, QueueId, Time};
+
+    use crate::SqliteStore;
+
+    #[test]
+    fn a_full_disk_refuses_the_commit_and_the_same_batch_succeeds_once_there_is_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = SqliteStore::open(folder.path()).unwrap();
+        let allow_pages = |pages: i32| {
+            store.access.writer.lock().db.pragma_update(None, "max_page_count", pages).unwrap();
+        };
+        let message = Message { body: vec![0; 500_000].into(), ..Message::default() };
+        let item = Item::new(&message, QueueId(1), Time(0));
+        let mut batch = [Transaction::default()];
+        batch[0].insert(message.into(), [item].into_iter());
+
+        allow_pages(30);
+        assert!(matches!(store.commit(&mut batch), Err(StoreError::Unavailable(_))));
+        assert_eq!(store.tallies().unwrap(), []);
+        allow_pages(1000);
+        assert_eq!(store.commit(&mut batch).unwrap(), [true]);
+        assert_eq!(store.line(QueueId(1), 0, 10).unwrap().len(), 1);
     }
 }

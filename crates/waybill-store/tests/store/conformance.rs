@@ -96,6 +96,21 @@ fn a_message_goes_with_its_last_holder_and_an_edit_does_not_bring_it_back() {
 }
 
 #[test]
+fn a_release_sees_a_message_put_earlier_in_its_batch() {
+    let store = Subject::new();
+    let changes = [
+        put(message(2, "released"), 1),
+        put(message(1, "held twice"), 2),
+        Change::ReleaseMessage(1),
+        Change::ReleaseMessage(2),
+    ];
+    store.commit(&mut changes.map(|change| transaction([change]))).unwrap();
+    assert!(store.message(1).unwrap().is_some() && store.message(2).unwrap().is_none());
+    store.apply([Change::ReleaseMessage(1)]);
+    assert_eq!(store.message(1).unwrap(), None);
+}
+
+#[test]
 fn items_are_found_at_the_far_end_of_long_lines() {
     let store = Subject::new();
     let create = |key, queue| Change::Item {

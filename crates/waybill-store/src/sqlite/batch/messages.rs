@@ -1,5 +1,7 @@
 //! Messages, counted by the items that hold them, and blobs, counted by the messages that refer to them.
 
+use std::sync::Arc;
+
 use waybill_core::Message;
 
 use super::Batch;
@@ -7,9 +9,29 @@ use crate::record;
 use crate::sqlite::connection::Sql;
 use crate::sqlite::error::Outcome;
 
+/// Messages that wait for the end of the batch, where they fill the pages that its releases freed.
+/// A page is then written once, and not once empty and once full.
+#[derive(Default)]
+pub struct Unwritten {
+    messages: Vec<(Arc<Message>, u32)>,
+    lowest_key: Option<u64>,
+}
+
 impl Batch<'_> {
+    pub(super) fn put_message(&mut self, message: &Arc<Message>, holders: u32) {
+        let key = message.id.key();
+        let lowest = self.unwritten.lowest_key.get_or_insert(key);
+        *lowest = key.min(*lowest);
+        self.unwritten.messages.push((message.clone(), holders));
+    }
+
+    pub(super) fn write_messages(&mut self) -> Outcome<()> {
+        let Unwritten { messages, .. } = std::mem::take(&mut self.unwritten);
+        messages.iter().try_for_each(|(message, holders)| self.write_message(message, *holders))
+    }
+
     /// A new message with no holder is not stored, since nothing would ever release it.
-    pub(super) fn put_message(&mut self, message: &Message, holders: u32) -> Outcome<()> {
+    fn write_message(&mut self, message: &Message, holders: u32) -> Outcome<()> {
         let key = message.id.key() as i64;
         let ids: Vec<u8> =
             record::message::blobs(message).flat_map(|blob| blob.id().to_be_bytes()).collect();
@@ -27,6 +49,9 @@ impl Batch<'_> {
     }
 
     pub(super) fn release_message(&mut self, key: u64, holders: u32) -> Outcome<()> {
+        if self.unwritten.lowest_key.is_some_and(|lowest| lowest <= key) {
+            self.write_messages()?;
+        }
         let key = key as i64;
         let fewer = "UPDATE messages SET holders = holders - ?2 WHERE key = ?1 AND holders > ?2";
         if self.happy.delete_message.execute((key, holders))? == 1

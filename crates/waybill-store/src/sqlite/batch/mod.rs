@@ -28,6 +28,7 @@ pub struct Batch<'a> {
     encoder: &'a mut Encoder,
     deltas: Deltas,
     blobs: References,
+    unwritten: messages::Unwritten,
     changes_before: u64,
 }
 
@@ -62,8 +63,17 @@ impl<'a> Batch<'a> {
             delete_ready: prepare("DELETE FROM ready WHERE key = ? AND id = ? AND version = ?")?,
             insert_history: prepare("INSERT INTO history VALUES (?, ?, ?, ?)")?,
         };
-        let (deltas, blobs) = Default::default();
-        Ok(Batch { db, happy, tails, encoder, deltas, blobs, changes_before: db.total_changes() })
+        let (deltas, blobs, unwritten) = Default::default();
+        Ok(Batch {
+            db,
+            happy,
+            tails,
+            encoder,
+            deltas,
+            blobs,
+            unwritten,
+            changes_before: db.total_changes(),
+        })
     }
 
     /// False, with nothing changed, if a guard does not hold.
@@ -94,7 +104,7 @@ impl<'a> Batch<'a> {
     fn change(&mut self, change: &mut Change) -> Outcome<bool> {
         match change {
             Change::Item { from, to } => return self.change_item(from.as_ref(), to.as_mut()),
-            Change::PutMessage { message, holders } => self.put_message(message, *holders)?,
+            Change::PutMessage { message, holders } => self.put_message(message, *holders),
             Change::ReleaseMessage(key) => self.release_message(*key, 1)?,
             Change::Row { key, row } => self.set_row(key, row.as_ref())?,
             Change::Log { retired, entry } => self.append_to_log(*retired, entry)?,
@@ -118,8 +128,9 @@ impl<'a> Batch<'a> {
         Ok((counters::read(self.db, counter)? + self.deltas.add(counter, amount as i64)) as u64)
     }
 
-    /// Writes the counters. Says whether anything changed, and what became of the blobs that were touched.
+    /// Writes what was put off. Says whether anything changed, and what became of the blobs that were touched.
     pub fn finish(mut self) -> Outcome<(bool, References)> {
+        self.write_messages()?;
         let changed = self.db.total_changes() != self.changes_before || !self.deltas.is_empty();
         self.deltas.add(Counter::Commits, changed.into());
         self.deltas.write(self.db)?;

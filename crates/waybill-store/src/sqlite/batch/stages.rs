@@ -15,7 +15,7 @@ impl Batch<'_> {
         for changes in changes.chunks(CHANGES_IN_A_RECORD) {
             for change in changes {
                 if let Change::PutMessage { message, holders } = change {
-                    self.put_message(message, *holders)?;
+                    self.put_message(message, *holders);
                 }
             }
             let parked = changes.iter().map(Parked::new).collect::<Result<Vec<_>>>()?;
