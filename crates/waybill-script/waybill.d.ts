@@ -52,7 +52,7 @@ declare namespace Waybill {
   /** `T` with methods that return nothing. Properties can be set but not read back. */
   type Recorder<T> = 0 extends 1 & T
     ? any
-    : { [K in keyof T]: T[K] extends (...args: infer A) => unknown ? (...args: A) => void : T[K] };
+    : { [K in keyof T]: T[K] extends (...args: infer A) => any ? (...args: A) => void : T[K] };
 
   /** Writes to the broker's log at once, whether or not the playback commits. */
   interface Log {

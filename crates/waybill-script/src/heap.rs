@@ -3,19 +3,23 @@
 //! QuickJS's own memory limit cannot tell us that it was hit, and a script can catch the error.
 #![allow(unsafe_code)]
 
-use std::ptr;
 use std::rc::Rc;
+use std::{mem, ptr};
 
 use rquickjs::allocator::{Allocator, RustAllocator};
 use rquickjs::{Context, Ctx, Runtime, qjs};
 
-use crate::watch::{Limit, SCRIPT_STACK, Watch};
+use crate::watch::{SCRIPT_STACK, Watch};
 
-/// What a script that broke a limit may still take, so that its error gets a stack trace.
+/// What a script may take past a limit. The interrupt usually comes first, and is the safer way to
+/// stop it: not all of QuickJS survives a failed allocation.
+const GRACE: usize = 4 << 20;
+/// What it may take after a refusal, so that its error gets a stack trace.
 const RESERVE: usize = 256 << 10;
 
 pub(crate) fn watched_context(watch: &Rc<Watch>) -> rquickjs::Result<Context> {
-    let runtime = Runtime::new_with_alloc(Heap { watch: watch.clone(), reserve: RESERVE })?;
+    let runtime =
+        Runtime::new_with_alloc(Heap { watch: watch.clone(), grace: GRACE, reserve: RESERVE })?;
     runtime.set_max_stack_size(SCRIPT_STACK);
     let context = Context::full(&runtime)?;
     let (watch, raw) = (watch.clone(), context.get_runtime_ptr());
@@ -39,6 +43,7 @@ pub(crate) fn restore_stack(ctx: &Ctx) {
 
 struct Heap {
     watch: Rc<Watch>,
+    grace: usize,
     reserve: usize,
 }
 
@@ -46,14 +51,12 @@ impl Heap {
     /// Runs `allocate`, which trades a block of `old` bytes for one of `new`, if the limits allow.
     fn resize(&mut self, old: usize, new: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
         let more = new.saturating_sub(old);
-        let was_within = self.watch.broken().is_none();
         if !self.watch.allows(more) {
-            // Refusing at once stops the script while the reserve is whole.
-            if was_within && self.watch.broken() != Some(Limit::Stack) {
+            let Some(left) = self.grace.checked_sub(more) else {
+                self.grace = mem::take(&mut self.reserve);
                 return ptr::null_mut();
-            }
-            let Some(left) = self.reserve.checked_sub(more) else { return ptr::null_mut() };
-            self.reserve = left;
+            };
+            self.grace = left;
         }
         let block = allocate();
         if !block.is_null() {

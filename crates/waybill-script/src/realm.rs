@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use rquickjs::function::IntoArgs;
-use rquickjs::{Context, Ctx, Error, FromJs, Function, Object, Persistent, Result, Value};
+use rquickjs::{Context, Ctx, Error, FromJs, Function, Module, Object, Persistent, Result, Value};
 
 use crate::fault::{Fault, Thrown};
 use crate::heap::{restore_stack, watched_context};
@@ -73,8 +73,10 @@ impl Runner {
                 Err(error) => return (Err(Fault::Internal(error)), false),
             };
             let turn = Turn { ctx, prelude, realm: &realm };
+            // Not under the limits: QuickJS crashes if an allocation fails while it reads bytecode.
+            let entry = realm.linker.link(&turn.ctx, &self.program);
             realm.watch.start(self.limits);
-            let result = turn.evaluate(&self.program).and_then(|export| work(&turn, export));
+            let result = entry.and_then(|entry| work(&turn, turn.evaluate(entry)?));
             let outcome = turn.judge(result, self.limits);
             realm.watch.stop();
             let exceeded = matches!(outcome, Err(Fault::Exceeded(..)));
@@ -175,8 +177,8 @@ impl<'js> Turn<'_, 'js> {
         }
     }
 
-    fn evaluate(&self, program: &Arc<Program>) -> Result<Value<'js>> {
-        let (module, evaluated) = self.realm.linker.link(&self.ctx, program)?.eval()?;
+    fn evaluate(&self, entry: Module<'js>) -> Result<Value<'js>> {
+        let (module, evaluated) = entry.eval()?;
         self.settle(evaluated.into_value())?;
         module.get("default")
     }

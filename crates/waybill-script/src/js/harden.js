@@ -1,6 +1,6 @@
 // Freezes all that messages share, so that none can leave anything for the next.
 const { defineProperty, freeze, getOwnPropertyDescriptor, getPrototypeOf, isExtensible } = Object;
-const { deleteProperty, ownKeys } = Reflect;
+const { apply, deleteProperty, ownKeys } = Reflect;
 const global = globalThis;
 
 /** Every object that outlives a message. */
@@ -8,6 +8,10 @@ export const shared = new Set();
 
 /** Holds the built-in globals, as the prototype of a global object that starts each message empty. */
 const builtIns = {};
+
+/** The time limit cannot stop these, and a sparse array can have billions of holes at no cost in memory. */
+const UNINTERRUPTIBLE = ["concat", "copyWithin", "flat", "flatMap", "join", "reverse", "shift", "slice", "sort", "splice", "toLocaleString", "unshift"];
+const MAX_ARRAY_LENGTH = 2 ** 25;
 
 export function harden(globals, ctx) {
   // These would let a script block, or run during a later message.
@@ -20,6 +24,8 @@ export function harden(globals, ctx) {
     const value = Error[name];
     defineProperty(Error, name, { get: () => value, set() {} });
   }
+
+  for (const name of UNINTERRUPTIBLE) refuseHugeArrays(name);
 
   Object.assign(builtIns, globals);
   Object.setPrototypeOf(global, builtIns);
@@ -48,6 +54,14 @@ export function clearGlobals() {
   let left = names.length;
   if (left > fixedGlobals) for (const name of names) if (deleteProperty(global, name)) left--;
   return left === fixedGlobals && isExtensible(global) && getPrototypeOf(global) === builtIns;
+}
+
+function refuseHugeArrays(name) {
+  const method = Array.prototype[name];
+  Array.prototype[name] = function (...args) {
+    if (this?.length > MAX_ARRAY_LENGTH) throw new RangeError(`${name} takes arrays of at most ${MAX_ARRAY_LENGTH} elements`);
+    return apply(method, this, args);
+  };
 }
 
 /** A frozen prototype's property would make `this.name = ...` fail on whatever inherits it. */

@@ -116,3 +116,21 @@ fn a_top_level_without_end_fails_the_load() {
         assert!(error.message.contains("a.js") && error.message.contains(limit), "{error}");
     }
 }
+
+#[test]
+fn a_limit_too_small_for_the_script_itself_fails_the_load() {
+    let library: String = (0..500).map(|n| format!("export function f{n}() {{}}\n")).collect();
+    let files = [("a.js", "import './b.js'; export default class {}"), ("b.js", &library)];
+    for memory in (0..20_000).step_by(1500) {
+        let error = load(&files, Limits { memory, ..ROOMY }).err().unwrap();
+        assert!(error.message.contains("memory limit"), "{error}");
+    }
+}
+
+#[test]
+fn a_sparse_array_with_billions_of_holes_is_refused_rather_than_walked() {
+    let mut stage = Stage::running("const byId = []; byId[4e9] = 1; byId.join('');", ROOMY);
+    let failure = stage.call("run").unwrap_err();
+    assert_eq!(failure.line, Some(2));
+    assert!(failure.detail.unwrap().contains("join takes arrays of at most"));
+}
