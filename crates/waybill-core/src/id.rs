@@ -54,6 +54,10 @@ impl ItemId {
         ItemId(key << 16)..=ItemId((key << 16) | 0xFFFF)
     }
 
+    pub fn message_key(self) -> u64 {
+        self.0 >> 16
+    }
+
     pub fn first_queue(self) -> QueueId {
         QueueId(self.0 as u16)
     }
@@ -67,7 +71,7 @@ impl fmt::Display for MessageId {
 
 impl fmt::Display for ItemId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.0 >> 16, self.first_queue().0)
+        write!(f, "{}-{}", self.message_key(), self.first_queue().0)
     }
 }
 

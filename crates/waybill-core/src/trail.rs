@@ -42,12 +42,19 @@ impl Trail {
         }
         self.entries.push(Entry { time, what });
         // The record is rewritten at every attempt, so only the first and the latest few keep their long text.
-        let failures = self.entries.iter_mut().filter_map(|entry| match &mut entry.what {
+        let later: Vec<_> = self.failures().skip(1).collect();
+        later.into_iter().rev().skip(DETAILED).for_each(|failure| failure.detail = None);
+    }
+
+    pub fn forget_details(&mut self) {
+        self.failures().for_each(|failure| failure.detail = None);
+    }
+
+    fn failures(&mut self) -> impl Iterator<Item = &mut Failure> {
+        self.entries.iter_mut().filter_map(|entry| match &mut entry.what {
             Happening::Failed { failure, .. } => Some(failure),
             _ => None,
-        });
-        let mut failures: Vec<_> = failures.skip(1).collect();
-        failures.iter_mut().rev().skip(DETAILED).for_each(|failure| failure.detail = None);
+        })
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -57,9 +64,5 @@ impl Trail {
     /// How many entries were dropped, and the index before which they stood.
     pub fn omitted(&self) -> Option<(u64, usize)> {
         (self.omitted > 0).then_some((self.omitted, KEPT_FIRST))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
     }
 }

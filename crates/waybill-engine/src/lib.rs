@@ -1,1 +1,27 @@
+//! Running ports and queues. The folders follow the way of a message:
+//! `plan`, `intake`, `publish`, `commit`, `dispatch`, `targets`, and `operate` for the operator's verbs.
 
+mod clock;
+mod commit;
+mod dispatch;
+mod engine;
+mod error;
+mod housekeeping;
+mod ids;
+mod intake;
+mod operate;
+mod plan;
+mod publish;
+mod shared;
+mod targets;
+
+pub use clock::{Clock, SystemClock};
+pub use dispatch::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
+pub use engine::{Engine, Wiring};
+pub use error::Error;
+pub use intake::{Door, Recorder, Trial, TrialDocument, trial};
+pub use operate::{
+    Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
+    Selection, StatusView, SwitchVerb,
+};
+pub use plan::{Formats, Parts, Position, check};

@@ -1,0 +1,243 @@
+//! The hub: one thread that owns every queue's memory, gathers transactions, commits them and acts on the result.
+//!
+//! Each turn is decide, commit, act. What it remembers of the store is only a hint, since every change is guarded.
+
+mod claim;
+mod install;
+mod lane;
+mod leases;
+mod observe;
+mod pull;
+mod sweep;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+use tokio::sync::oneshot;
+use waybill_core::store::StoreError;
+use waybill_core::{ItemId, Message, QueueId, Time};
+
+use crate::commit::{Batch, EventLog, NotCommitted, Submission};
+use crate::plan::Plan;
+use crate::shared::Shared;
+use lane::Lane;
+
+pub(crate) use claim::unmade_attempt;
+pub(crate) use install::adopt;
+pub use pull::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
+
+/// The wall clock can jump, so the hub looks at it this often even when no timer seems near.
+const LONGEST_SLEEP: Duration = Duration::from_millis(200);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
+
+pub(crate) enum Command {
+    Submit(Submission),
+    SubmitAll(Vec<Submission>),
+    /// An attempt has ended. Without a submission, its outcome could not be recorded.
+    Finished {
+        queue: QueueId,
+        item: ItemId,
+        message: Arc<Message>,
+        submission: Option<Submission>,
+    },
+    Pull {
+        queue: QueueId,
+        request: PullRequest,
+        reply: oneshot::Sender<PullAnswer>,
+    },
+    Run(Box<dyn FnOnce(&mut Hub) + Send>),
+}
+
+pub(crate) struct Hub {
+    shared: Arc<Shared>,
+    plan: Arc<Plan>,
+    lanes: HashMap<QueueId, Lane>,
+    batch: Batch,
+    /// The messages of the attempts that the batch records.
+    claimed: HashMap<ItemId, Arc<Message>>,
+    /// Lanes that may have both room and work.
+    dirty: HashSet<QueueId>,
+    /// Pull lanes with consumers, leases or messages on offer.
+    pulling: HashSet<QueueId>,
+    timers: BinaryHeap<Reverse<(Time, QueueId)>>,
+    /// The lane whose next attempt must be the only one in the broker.
+    exclusive: Option<QueueId>,
+    /// Set after a fault of the store: no attempt begins until then, and then the lost ones are swept up.
+    paused_until: Option<Instant>,
+    draining: bool,
+    stopped: bool,
+    log: EventLog,
+}
+
+impl Hub {
+    /// Recovers what the last run left under way.
+    pub fn open(shared: Arc<Shared>) -> Result<Hub, StoreError> {
+        let mut hub = Hub {
+            plan: shared.plan(),
+            shared,
+            lanes: HashMap::default(),
+            batch: Batch::default(),
+            claimed: HashMap::default(),
+            dirty: HashSet::default(),
+            pulling: HashSet::default(),
+            timers: BinaryHeap::new(),
+            exclusive: None,
+            paused_until: None,
+            draining: false,
+            stopped: false,
+            log: EventLog::default(),
+        };
+        hub.lay_lanes()?;
+        hub.recover_interrupted()?;
+        Ok(hub)
+    }
+
+    pub fn run(mut self, inbox: mpsc::Receiver<Command>) {
+        while !self.stopped {
+            let mut next = inbox.recv_timeout(self.time_to_sleep()).ok();
+            while let Some(command) = next {
+                self.handle(command);
+                next =
+                    if self.batch.is_full() || self.stopped { None } else { inbox.try_recv().ok() };
+            }
+            self.turn();
+        }
+    }
+
+    fn handle(&mut self, command: Command) {
+        match command {
+            Command::Submit(submission) => self.admit(submission),
+            Command::SubmitAll(submissions) => {
+                submissions.into_iter().for_each(|submission| self.admit(submission))
+            }
+            Command::Finished { queue, item, message, submission } => {
+                self.finish(queue, item, message, submission)
+            }
+            Command::Pull { queue, request, reply } => self.pull(queue, request, reply),
+            Command::Run(job) => job(self),
+        }
+    }
+
+    fn admit(&mut self, submission: Submission) {
+        if !self.is_stale(&submission) {
+            self.batch.push(submission);
+        } else if let Some(then) = submission.then {
+            then(Err(NotCommitted::Conflict));
+        }
+    }
+
+    fn is_stale(&self, submission: &Submission) -> bool {
+        submission.epoch.is_some_and(|epoch| epoch != self.plan.registry.epoch)
+    }
+
+    fn turn(&mut self) {
+        let now = Instant::now();
+        self.log.tick(now);
+        if self.paused_until.take_if(|until| *until <= now).is_some() {
+            let swept = self.release_lost().and_then(|()| self.lay_lanes());
+            self.unless_fault(swept);
+        }
+        self.ring_timers();
+        self.expire_pulls(now);
+        self.fill_lanes();
+        if self.batch.due().is_some_and(|due| due <= Instant::now()) {
+            self.claim_new_items(now);
+            self.commit();
+        }
+        self.answer_pulls(Instant::now());
+    }
+
+    fn ring_timers(&mut self) {
+        let now = self.shared.now();
+        while let Some(&Reverse((due, queue))) = self.timers.peek().filter(|timer| timer.0.0 <= now)
+        {
+            self.timers.pop();
+            if let Some(lane) = self.lanes.get_mut(&queue).filter(|lane| lane.next_due == Some(due))
+            {
+                lane.next_due = None;
+                lane.has_due = true;
+                self.dirty.insert(queue);
+            }
+        }
+    }
+
+    fn time_to_sleep(&self) -> Duration {
+        if !self.dirty.is_empty() {
+            return Duration::ZERO;
+        }
+        let now = Instant::now();
+        let pulls =
+            self.pulling.iter().filter_map(|queue| self.lanes.get(queue)?.leases.next_deadline());
+        let monotonic =
+            pulls.chain(self.batch.due()).map(|deadline| deadline.saturating_duration_since(now));
+        let timer = self.timers.peek().map(|timer| self.shared.now().until(timer.0.0));
+        monotonic.chain(timer).fold(LONGEST_SLEEP, Duration::min)
+    }
+
+    fn commit(&mut self) {
+        if self.batch.is_empty() {
+            return;
+        }
+        let mut committed = self.batch.commit(&*self.shared.store);
+        committed.announce();
+        let held = self.unless_fault(committed.outcome).unwrap_or_default();
+        for (index, transaction) in committed.transactions.into_iter().enumerate() {
+            if held.get(index) == Some(&true) {
+                self.observe(transaction)
+            } else {
+                self.retract(transaction)
+            }
+        }
+    }
+
+    /// Commits all that has gathered, so that the store shows things as they stand.
+    pub fn settle(&mut self) {
+        for queue in self.pulling.clone() {
+            self.withdraw_offers(queue);
+        }
+        self.commit();
+    }
+
+    fn unless_fault<T>(&mut self, result: Result<T, StoreError>) -> Option<T> {
+        match result {
+            Ok(value) => return Some(value),
+            // Only reopening the store can say what it holds.
+            Err(error @ StoreError::Unknown(_)) => {
+                self.shared.fatal.send_replace(Some(error.to_string()));
+                self.stopped = true;
+            }
+            Err(error) if self.paused_until.is_none() => {
+                tracing::error!("{error}");
+                self.paused_until = Some(Instant::now() + PAUSE_AFTER_FAULT);
+            }
+            Err(_) => {}
+        }
+        None
+    }
+
+    pub fn wake(&mut self, queues: impl IntoIterator<Item = QueueId>) {
+        self.settle();
+        self.dirty.extend(queues);
+    }
+
+    /// Begins no more attempts, and says how many are still pushed and how many leased.
+    pub fn drain(&mut self) -> (usize, usize) {
+        self.draining = true;
+        self.settle();
+        self.lanes.values().fold((0, 0), |(pushed, leased), lane| {
+            (pushed + lane.running.len(), leased + lane.leases.count())
+        })
+    }
+
+    /// Makes whatever is still under way ready again, with no blame, and ends the thread.
+    pub fn stop(&mut self) {
+        self.settle();
+        self.lanes.clear();
+        let released = self.release_lost();
+        self.unless_fault(released);
+        self.stopped = true;
+    }
+}

@@ -1,0 +1,259 @@
+//! Pull requests: a waiting one is credit, and its acknowledgements ride the next commit.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use waybill_core::store::Result;
+use waybill_core::{Class, Failure, IdError, Item, ItemId, Leg, Message, QueueId, Stage, code};
+
+use super::leases::{Consumer, Lease};
+use super::{Hub, unmade_attempt};
+use crate::plan::Owner;
+use crate::publish::Draft;
+use crate::targets;
+
+#[derive(Debug, Default)]
+pub struct PullRequest {
+    pub max: usize,
+    pub wait: Duration,
+    pub lease: Duration,
+    pub ack: Vec<Ack>,
+    pub fail: Vec<Nack>,
+}
+
+#[derive(Debug)]
+pub struct Ack {
+    pub receipt: Receipt,
+    /// An exception class consumes its message only by saying this.
+    pub handled: bool,
+}
+
+#[derive(Debug)]
+pub struct Nack {
+    pub receipt: Receipt,
+    pub description: String,
+    pub permanent: bool,
+    pub code: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct PullAnswer {
+    pub messages: Vec<Pulled>,
+    /// The request's receipts whose leases had already ended.
+    pub stale: Vec<Receipt>,
+}
+
+#[derive(Debug)]
+pub struct Pulled {
+    pub receipt: Receipt,
+    pub attempt: u32,
+    pub message: Arc<Message>,
+}
+
+/// Names one attempt. It is never given twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Receipt {
+    pub(super) item: ItemId,
+    pub(super) version: u32,
+}
+
+impl fmt::Display for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.item, self.version)
+    }
+}
+
+impl FromStr for Receipt {
+    type Err = IdError;
+
+    fn from_str(text: &str) -> std::result::Result<Self, IdError> {
+        let (item, version) = text.split_once('.').ok_or(IdError)?;
+        Ok(Receipt { item: item.parse()?, version: version.parse().map_err(|_| IdError)? })
+    }
+}
+
+impl Hub {
+    pub(super) fn pull(
+        &mut self,
+        queue: QueueId,
+        request: PullRequest,
+        reply: oneshot::Sender<PullAnswer>,
+    ) {
+        let Some(lane) = self.lanes.get_mut(&queue) else { return };
+        let now = Instant::now();
+        let mut stale = Vec::new();
+        let mut redeem = |receipt| {
+            let lease = lane.leases.redeem(receipt);
+            stale.extend(lease.is_none().then_some(receipt));
+            lease
+        };
+        let (mut done, mut failed) = (Vec::with_capacity(request.ack.len()), Vec::new());
+        for Ack { receipt, handled } in request.ack {
+            match redeem(receipt) {
+                Some(lease) if lease.item.progress.leg == Leg::ExceptionClass && !handled => {
+                    failed.push((lease.item, targets::not_handled()));
+                }
+                lease => done.extend(lease),
+            }
+        }
+        failed.extend(
+            request
+                .fail
+                .into_iter()
+                .filter_map(|nack| Some((redeem(nack.receipt)?.item, nack.into()))),
+        );
+        let deadline = if request.max == 0 { now } else { now + request.wait };
+        lane.leases.consumers.push_back(Consumer {
+            max: request.max,
+            lease: request.lease,
+            deadline,
+            stale,
+            reply,
+        });
+        let has_work = lane.has_work();
+        self.pulling.insert(queue);
+        self.dirty.insert(queue);
+        if !has_work {
+            self.serve(queue, now);
+        }
+        let concluded = self.acknowledge(done).and_then(|()| self.fail_leases(failed));
+        self.unless_fault(concluded);
+    }
+
+    fn acknowledge(&mut self, leases: Vec<Lease>) -> Result<()> {
+        let mut draft = Draft::new(&self.shared, &self.plan);
+        for Lease { item, promoted, .. } in leases {
+            draft.succeed(item, None, || promoted)?;
+            self.batch.push(draft.take().lazily());
+        }
+        Ok(())
+    }
+
+    fn fail_leases(&mut self, failures: Vec<(Item, Failure)>) -> Result<()> {
+        if failures.is_empty() {
+            return Ok(());
+        }
+        let keys: Vec<u64> = failures.iter().map(|(item, _)| item.message.key()).collect();
+        let mut draft = Draft::new(&self.shared, &self.plan);
+        for ((mut item, mut failure), message) in
+            failures.into_iter().zip(self.shared.store.messages(&keys)?)
+        {
+            if matches!(
+                self.plan.queues.get(&item.queue).map(|queue| &queue.owner),
+                Some(Owner::Application(_))
+            ) {
+                failure.stage = Stage::Play;
+            }
+            item.interruptions = 0;
+            match message {
+                Ok(Some(message)) => draft.fail(item, &message, failure)?,
+                _ => draft.suspend_damaged(item, "its message can no longer be read")?,
+            }
+            self.batch.push(draft.take());
+        }
+        Ok(())
+    }
+
+    pub(super) fn expire_pulls(&mut self, now: Instant) {
+        for queue in self.pulling.iter().copied().collect::<Vec<_>>() {
+            let Some(leases) = self.lanes.get_mut(&queue).map(|lane| &mut lane.leases) else {
+                continue;
+            };
+            leases.consumers.retain(|consumer| !consumer.reply.is_closed());
+            // An empty answer tells the consumer that its acknowledgements are on disk.
+            if self.draining || leases.consumers.iter().any(|consumer| consumer.deadline <= now) {
+                self.batch.hurry();
+            }
+            let unwanted =
+                leases.has_offers() && leases.consumers.is_empty() && leases.expected(now) == 0;
+            let why = "the consumer's lease ran out before it acknowledged the message";
+            let expired = leases.expire(now).into_iter();
+            let expired = expired.map(|lease| {
+                (
+                    lease.item,
+                    Failure::new(Class::InDoubt, code::LEASE_EXPIRED, Stage::Transmit, why),
+                )
+            });
+            let failed = self.fail_leases(expired.collect());
+            self.unless_fault(failed);
+            if unwanted {
+                self.withdraw_offers(queue);
+            }
+        }
+    }
+
+    pub(super) fn withdraw_offers(&mut self, queue: QueueId) {
+        let Some(lane) = self.lanes.get_mut(&queue) else { return };
+        for item in lane.leases.withdraw_offers() {
+            // Until this commits, nothing newer may pass them.
+            lane.has_ready_aside = true;
+            self.batch.push(unmade_attempt(item));
+        }
+    }
+
+    pub(super) fn answer_pulls(&mut self, now: Instant) {
+        for queue in self.pulling.iter().copied().collect::<Vec<_>>() {
+            if self.lanes.contains_key(&queue) {
+                self.serve(queue, now);
+                // More may be on its way from the store, or an acknowledgement on its way to it.
+                let settled = self.batch.is_empty() && !self.dirty.contains(&queue);
+                let draining = self.draining;
+                let consumers = &mut self.lane(queue).leases.consumers;
+                let is_over = |consumer: &Consumer| draining || consumer.deadline <= now;
+                while settled
+                    && let Some(over) =
+                        consumers.iter().position(is_over).and_then(|at| consumers.remove(at))
+                {
+                    over.reply.send(PullAnswer { messages: Vec::new(), stale: over.stale }).ok();
+                }
+            }
+            if self.lanes.get(&queue).is_none_or(|lane| lane.leases.is_idle()) {
+                self.pulling.remove(&queue);
+            }
+        }
+    }
+
+    fn serve(&mut self, queue: QueueId, now: Instant) {
+        let lane = self.lane(queue);
+        let is_application = matches!(lane.queue.owner, Owner::Application(_));
+        let leases = &mut lane.leases;
+        let wants = |consumer: &Consumer| consumer.max > 0 && !consumer.reply.is_closed();
+        while leases.has_offers()
+            && let Some(consumer) =
+                leases.consumers.iter().position(wants).and_then(|at| leases.consumers.remove(at))
+        {
+            let messages = leases.hand_out(&consumer, now, |item, message| Pulled {
+                receipt: Receipt { item: item.id, version: item.version },
+                attempt: item.attempts,
+                message: if is_application {
+                    targets::for_worker(item, &message).map_or(message, Arc::new)
+                } else {
+                    message
+                },
+            });
+            // Should the consumer have just gone, these leases run out like any other.
+            consumer.reply.send(PullAnswer { messages, stale: consumer.stale }).ok();
+        }
+    }
+}
+
+impl From<Nack> for Failure {
+    fn from(nack: Nack) -> Failure {
+        let class = if nack.permanent { Class::Permanent } else { Class::Transient };
+        let why = if nack.permanent {
+            "the consumer failed it for good"
+        } else {
+            "the consumer failed it"
+        };
+        Failure::new(
+            class,
+            nack.code.as_deref().unwrap_or(code::CONSUMER_FAILED),
+            Stage::Transmit,
+            why,
+        )
+        .with_detail(&nack.description)
+    }
+}

@@ -1,0 +1,153 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use waybill_core::store::{Reader, Tally};
+use waybill_core::{Filter, Item, Kind, QueueId, State, Time};
+
+use super::{ItemView, Pages};
+use crate::plan::{Owner, Plan};
+use crate::{Engine, Error};
+
+/// Every condition given must hold. With no `state`, it takes the open items.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    pub state: Option<State>,
+    /// A port, or one of an application's queues.
+    pub queue: Option<String>,
+    /// Messages, unless this asks for reports.
+    pub kind: Option<Kind>,
+    pub code: Option<String>,
+    /// What was received, or last failed, at or after this time.
+    pub since: Option<Time>,
+    /// What was received and last failed before this time. It keeps a confirmed selection to what was previewed.
+    pub before: Option<Time>,
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    pub limit: Option<usize>,
+}
+
+impl Engine {
+    pub fn list(&self, selection: &Selection) -> Result<Vec<ItemView>, Error> {
+        self.settle()?;
+        let plan = self.shared.plan();
+        let mut items = Vec::new();
+        selection.each(
+            &plan,
+            &*self.shared.scanner,
+            |_| true,
+            |item| items.push(ItemView::new(&plan, &item)),
+        )?;
+        Ok(items)
+    }
+}
+
+impl Selection {
+    /// Visits the selected items that `applies` to, queue by queue, oldest first.
+    pub(crate) fn each(
+        &self,
+        plan: &Plan,
+        store: &dyn Reader,
+        applies: impl Fn(&Item) -> bool,
+        mut visit: impl FnMut(Item),
+    ) -> Result<(), Error> {
+        let filter =
+            self.filter.as_deref().map(|text| Filter::parse(text, &plan.catalog)).transpose();
+        let filter = filter.map_err(|error| {
+            Error::Invalid(format!(
+                "in the filter, at {}: {error}; {}",
+                error.offset + 1,
+                error.help
+            ))
+        })?;
+        self.check_queue(plan)?;
+        let sorts: BTreeSet<Tally> = store
+            .tallies()?
+            .into_iter()
+            .map(|(tally, _)| tally)
+            .filter(|tally| self.takes(plan, tally))
+            .collect();
+        let places: BTreeSet<(QueueId, State)> =
+            sorts.iter().map(|tally| (tally.queue, tally.state)).collect();
+        let lines: BTreeSet<QueueId> = places
+            .iter()
+            .filter(|(_, state)| *state <= State::Active)
+            .map(|(queue, _)| *queue)
+            .collect();
+        let in_history =
+            places.iter().any(|(_, state)| matches!(state, State::Delivered | State::Terminated));
+        let candidates = (places.iter().map(|&(queue, state)| Pages::aside(store, queue, state)))
+            .chain(lines.iter().map(|&queue| Pages::line(store, queue)))
+            .chain(in_history.then(|| Pages::history(store)))
+            .flatten();
+        let wanted = |item: &Item| {
+            sorts.contains(&item.tally())
+                && self.takes_item(item)
+                && applies(item)
+                && selects(filter.as_ref(), store, item)
+        };
+        for item in candidates
+            .filter(|item| item.as_ref().map_or(true, wanted))
+            .take(self.limit.unwrap_or(usize::MAX))
+        {
+            visit(item?);
+        }
+        Ok(())
+    }
+
+    fn check_queue(&self, plan: &Plan) -> Result<(), Error> {
+        let Some(name) = &self.queue else { return Ok(()) };
+        if plan.named(name).is_none() && plan.application_queue(name).is_none() {
+            return Err(Error::NotFound(format!(
+                "there is no port or queue named {name:?}; `waybill status` lists them"
+            )));
+        }
+        Ok(())
+    }
+
+    fn takes(&self, plan: &Plan, tally: &Tally) -> bool {
+        let state = plan.shown_state(tally.queue, tally.state);
+        let label = if state.is_open() { tally.label.as_str() } else { "" };
+        tally.kind == self.kind.unwrap_or_default()
+            && self.state.map_or(state.is_open(), |wanted| wanted == state)
+            && self
+                .queue
+                .as_ref()
+                .is_none_or(|wanted| *wanted == plan.queue_name(tally.queue, label))
+    }
+
+    fn takes_item(&self, item: &Item) -> bool {
+        let changed = item.trail.entries().last().map_or(item.received, |entry| entry.time);
+        self.code.as_ref().is_none_or(|code| {
+            item.failure.as_ref().is_some_and(|failure| failure.code.eq_ignore_ascii_case(code))
+        }) && self.since.is_none_or(|since| changed >= since)
+            && self.before.is_none_or(|before| changed < before)
+    }
+}
+
+/// A message that cannot be read matches no filter.
+fn selects(filter: Option<&Filter>, store: &dyn Reader, item: &Item) -> bool {
+    filter.is_none_or(|filter| match &item.context {
+        Some(context) => filter.selects(context),
+        None => matches!(store.message(item.message.key()), Ok(Some(message)) if filter.selects(&message.context)),
+    })
+}
+
+impl Plan {
+    /// The application and label that a name such as `Bank_2` stands for.
+    pub(crate) fn application_queue<'a>(
+        &self,
+        name: &'a str,
+    ) -> Option<(&crate::plan::Application, &'a str)> {
+        [Some((name, "")), name.rsplit_once('_')].into_iter().flatten().find_map(
+            |(owner, label)| match &self.named(owner)?.owner {
+                Owner::Application(application)
+                    if application.labels().any(|known| known == label) =>
+                {
+                    Some((&**application, label))
+                }
+                _ => None,
+            },
+        )
+    }
+}

@@ -1,0 +1,81 @@
+use waybill_core::store::Reader;
+use waybill_core::{Body, Item, ItemId, Message, MessageId};
+
+use super::ItemDetail;
+use crate::{Engine, Error};
+
+impl Engine {
+    pub fn show(&self, id: &str) -> Result<ItemDetail, Error> {
+        let (item, message) = self.item_and_message(id)?;
+        Ok(ItemDetail::new(&self.shared.plan(), &item, message.ok().flatten().as_ref()))
+    }
+
+    /// The stored bytes, or with `original` the bytes as they were received.
+    pub fn body(&self, id: &str, original: bool) -> Result<Body, Error> {
+        let (item, message) = self.item_and_message(id)?;
+        let message = message?.ok_or_else(|| {
+            Error::NotFound(format!(
+                "{} is {}, and its body is no longer kept",
+                item.id,
+                item.state.as_str()
+            ))
+        })?;
+        Ok(message.original.filter(|_| original).unwrap_or(message.body))
+    }
+
+    /// A message's id stands for its item, or else for its one open item.
+    fn item_and_message(&self, id: &str) -> Result<(Item, Result<Option<Message>, Error>), Error> {
+        self.settle()?;
+        let store = &*self.shared.scanner;
+        let mut items = items_named(store, id)?;
+        let all: Vec<String> = items
+            .iter()
+            .map(|item| {
+                format!("{} ({})", item.id, self.shared.plan().queue_name(item.queue, &item.label))
+            })
+            .collect();
+        if items.len() > 1 {
+            items.retain(|item| item.state.is_open());
+        }
+        let [item] = <[Item; 1]>::try_from(items).map_err(|_| {
+            Error::Conflict(format!(
+                "that message has several items; name one of: {}",
+                all.join(", ")
+            ))
+        })?;
+        let message = if item.holds_message() {
+            store.message(item.message.key()).map_err(Error::from)
+        } else {
+            Ok(None)
+        };
+        Ok((item, message))
+    }
+}
+
+/// The item with this id, or all those of the message with this id. Never none.
+pub(super) fn items_named(store: &dyn Reader, id: &str) -> Result<Vec<Item>, Error> {
+    let items = if let Ok(message) = id.parse::<MessageId>() {
+        store
+            .items(ItemId::of_message(message.key()))?
+            .into_iter()
+            .filter(|item| item.message == message)
+            .collect()
+    } else {
+        let id: ItemId = id.parse().map_err(|error| Error::NotFound(format!("{id:?}: {error}")))?;
+        match store.item(id)? {
+            Some(item) => vec![item],
+            // A pulled component's items wait in a line beside their application's.
+            None => store
+                .items(ItemId::of_message(id.message_key()))?
+                .into_iter()
+                .filter(|item| item.id == id)
+                .collect(),
+        }
+    };
+    if items.is_empty() {
+        return Err(Error::NotFound(format!(
+            "there is no item or message {id}; its record may have passed out of history"
+        )));
+    }
+    Ok(items)
+}

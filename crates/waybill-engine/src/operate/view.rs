@@ -1,0 +1,204 @@
+//! Items as users see them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use smol_str::SmolStr;
+use waybill_core::{
+    Class, Context, Failure, Happening, Item, ItemId, Kind, Message, MessageId, Stage, State, Time,
+};
+
+use crate::plan::{Owner, Plan};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ItemView {
+    pub id: ItemId,
+    pub message_id: MessageId,
+    pub kind: Kind,
+    pub queue: SmolStr,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<SmolStr>,
+    pub state: State,
+    pub resumable: bool,
+    pub attempts: u32,
+    pub in_doubt: bool,
+    pub failure: Option<FailureView>,
+    pub received: Time,
+    /// When a waiting item's next attempt is due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Time>,
+    pub size: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report_id: Option<ItemId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailureView {
+    pub code: SmolStr,
+    pub stage: Stage,
+    pub description: String,
+    /// The destination's or script's own words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    pub permanent: bool,
+    pub in_doubt: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ItemDetail {
+    #[serde(flatten)]
+    pub item: ItemView,
+    pub caller: Option<SmolStr>,
+    pub revision: u32,
+    /// Whether `show --body` has anything to show.
+    pub has_body: bool,
+    pub context: Box<RawValue>,
+    pub history: Vec<HistoryEntry>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct HistoryEntry {
+    pub time: Time,
+    /// `received`, `failed`, `interrupted`, `backup`, `exception_class`, `moved`, `edited`, `resumed`, `omitted`, or a state.
+    pub event: SmolStr,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempt: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailureView>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<SmolStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<SmolStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<SmolStr>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_message_id: Option<MessageId>,
+    /// How many entries an `omitted` one stands for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+}
+
+impl Plan {
+    /// A ready item is held while its queue is stopped.
+    pub(crate) fn shown_state(&self, queue: waybill_core::QueueId, state: State) -> State {
+        let stopped = self.queues.get(&queue).is_some_and(|queue| !queue.switch.is_started());
+        if state == State::Ready && stopped { State::Held } else { state }
+    }
+}
+
+impl ItemView {
+    pub(crate) fn new(plan: &Plan, item: &Item) -> Self {
+        let inbound = matches!(
+            plan.queues.get(&item.queue).map(|queue| &queue.owner),
+            Some(Owner::Receive(_))
+        );
+        ItemView {
+            id: item.id,
+            message_id: item.message,
+            kind: item.kind,
+            queue: plan.queue_name(item.queue, &item.label),
+            location: inbound.then(|| item.label.clone()),
+            state: plan.shown_state(item.queue, item.state),
+            resumable: super::resume::is_resumable(item),
+            attempts: item.attempts,
+            in_doubt: item.in_doubt,
+            failure: item.failure.as_deref().map(FailureView::from),
+            received: item.received,
+            due: (item.state == State::Waiting).then_some(item.at),
+            size: item.size,
+            report_id: item.report,
+        }
+    }
+}
+
+impl From<&Failure> for FailureView {
+    fn from(failure: &Failure) -> Self {
+        FailureView {
+            code: failure.code.clone(),
+            stage: failure.stage,
+            description: failure.description.clone(),
+            detail: failure.detail.clone(),
+            line: failure.line,
+            permanent: matches!(failure.class, Class::Permanent | Class::Unplayable),
+            in_doubt: failure.class == Class::InDoubt,
+        }
+    }
+}
+
+impl ItemDetail {
+    pub(crate) fn new(plan: &Plan, item: &Item, message: Option<&Message>) -> Self {
+        let none = Context::default();
+        let context =
+            message.map(|message| &message.context).or(item.context.as_ref()).unwrap_or(&none);
+        ItemDetail {
+            item: ItemView::new(plan, item),
+            caller: message.and_then(|message| message.identity.caller.clone()),
+            revision: message.map_or(0, |message| message.revision),
+            has_body: message.is_some(),
+            context: to_raw_value(&context.view()).expect("a context is plain data"),
+            history: HistoryEntry::of(item),
+        }
+    }
+}
+
+impl HistoryEntry {
+    fn new(time: Time, event: &str) -> Self {
+        HistoryEntry { time, event: event.into(), ..HistoryEntry::default() }
+    }
+
+    pub(crate) fn of(item: &Item) -> Vec<HistoryEntry> {
+        let entries = item.trail.entries();
+        let mut history: Vec<_> = entries
+            .iter()
+            .map(|entry| HistoryEntry::telling(entry.time, entry.what.clone()))
+            .collect();
+        if let Some((count, before)) = item.trail.omitted() {
+            history.insert(
+                before,
+                HistoryEntry {
+                    count: Some(count),
+                    ..HistoryEntry::new(entries[before].time, "omitted")
+                },
+            );
+        }
+        history.insert(0, HistoryEntry::new(item.received, "received"));
+        if matches!(item.state, State::Delivered | State::Handled) {
+            history.push(HistoryEntry {
+                attempt: Some(item.attempts),
+                ..HistoryEntry::new(item.at, item.state.as_str())
+            });
+        }
+        history
+    }
+
+    fn telling(time: Time, what: Happening) -> Self {
+        let entry = |event| HistoryEntry::new(time, event);
+        match what {
+            Happening::Failed { attempt, failure } => HistoryEntry {
+                attempt: Some(attempt),
+                failure: Some((&failure).into()),
+                ..entry("failed")
+            },
+            Happening::Interrupted { attempt } => {
+                HistoryEntry { attempt: Some(attempt), ..entry("interrupted") }
+            }
+            Happening::TurnedToBackup => entry("backup"),
+            Happening::TurnedToExceptionClass => entry("exception_class"),
+            Happening::Moved { from, to, by } => {
+                HistoryEntry { from: Some(from), to: Some(to), by, ..entry("moved") }
+            }
+            Happening::Edited { revision, by } => {
+                HistoryEntry { revision: Some(revision), by: Some(by), ..entry("edited") }
+            }
+            Happening::Suspended => entry("suspended"),
+            Happening::RoutedAsError { error_message } => {
+                HistoryEntry { error_message_id: Some(error_message), ..entry("routed_as_error") }
+            }
+            Happening::Resumed { by } => HistoryEntry { by: Some(by), ..entry("resumed") },
+            Happening::Terminated { by } => HistoryEntry { by: Some(by), ..entry("terminated") },
+        }
+    }
+}

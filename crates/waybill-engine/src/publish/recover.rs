@@ -1,0 +1,140 @@
+//! Carries out what recovery decides after a failed attempt.
+
+use std::time::Duration;
+
+use waybill_core::recovery::{Attempt, Recovery, recover};
+use waybill_core::store::Result;
+use waybill_core::{
+    EventKind, Failure, Happening, Item, Leg, Message, Progress, ResumePoint, State,
+};
+
+use super::Draft;
+use crate::plan::{Application, Owner, SendPort};
+
+impl Draft<'_> {
+    pub fn fail(&mut self, mut item: Item, message: &Message, failure: Failure) -> Result<()> {
+        let from = item.slot();
+        let plan = self.plan;
+        match plan
+            .queues
+            .get(&item.queue)
+            .map(|queue| &queue.owner)
+            .filter(|_| item.resume == Some(ResumePoint::Delivery))
+        {
+            Some(Owner::Send(port)) => self.fail_sending(port, &mut item, message, failure)?,
+            Some(Owner::Application(application)) => {
+                self.fail_playing(application, &mut item, message, failure)?
+            }
+            Some(Owner::Receive(_)) | None => {
+                self.note_failure(&mut item, failure);
+                self.suspend(&mut item, Some(message))?;
+            }
+        }
+        self.transaction.update(from, item);
+        Ok(())
+    }
+
+    fn fail_sending(
+        &mut self,
+        port: &SendPort,
+        item: &mut Item,
+        message: &Message,
+        failure: Failure,
+    ) -> Result<()> {
+        let recovery = recover(&port.policy, &failure, attempt(item, message));
+        self.note_failure(item, failure);
+        match recovery {
+            Recovery::Retry { progress, after } => self.wait(item, progress, after),
+            Recovery::UseBackup => {
+                item.trail.push(self.now, Happening::TurnedToBackup);
+                self.wait(
+                    item,
+                    Progress { leg: Leg::Backup, ..Progress::default() },
+                    Duration::ZERO,
+                );
+            }
+            ending => {
+                let site =
+                    (ending == Recovery::PublishErrorMessage).then(|| port.site(item.progress.leg));
+                return self.give_up(item, message, site);
+            }
+        }
+        item.queue = port.queue_for(item.progress.leg);
+        self.raise(&self.event_about(EventKind::Retrying, item), Some(message))
+    }
+
+    fn fail_playing(
+        &mut self,
+        application: &Application,
+        item: &mut Item,
+        message: &Message,
+        failure: Failure,
+    ) -> Result<()> {
+        let recovery = recover(application.policy(message), &failure, attempt(item, message));
+        let first = item.failure.take().filter(|_| item.progress.leg == Leg::ExceptionClass);
+        self.note_failure(item, failure.clone());
+        match first {
+            Some(first) => item.failure = Some(Box::new(failure.after(&first))),
+            None => self.raise(&self.event_about(EventKind::Aborted, item), Some(message))?,
+        }
+        self.follow(application, item, message, recovery)
+    }
+
+    /// Takes a queued message to where `recovery` says.
+    pub fn follow(
+        &mut self,
+        application: &Application,
+        item: &mut Item,
+        message: &Message,
+        recovery: Recovery,
+    ) -> Result<()> {
+        match recovery {
+            Recovery::Retry { progress, after } => {
+                let from = application.queue_name(&item.label);
+                let moves = progress.rung != item.progress.rung;
+                self.wait(item, progress, after);
+                if moves {
+                    self.relabel(
+                        application,
+                        item,
+                        message,
+                        Application::label(progress.rung),
+                        from,
+                        None,
+                    )?;
+                }
+            }
+            Recovery::RunExceptionClass => {
+                item.trail.push(self.now, Happening::TurnedToExceptionClass);
+                self.wait(
+                    item,
+                    Progress { leg: Leg::ExceptionClass, ..item.progress },
+                    Duration::ZERO,
+                );
+            }
+            _ => {
+                return self.bury(
+                    application,
+                    item,
+                    message,
+                    application.queue_name(&item.label),
+                    None,
+                );
+            }
+        }
+        item.queue = application.queue_for(item, message);
+        Ok(())
+    }
+
+    pub fn wait(&self, item: &mut Item, progress: Progress, delay: Duration) {
+        item.progress = progress;
+        item.set_aside(
+            if delay.is_zero() { State::Ready } else { State::Waiting },
+            self.now + delay,
+        );
+    }
+}
+
+fn attempt(item: &Item, message: &Message) -> Attempt {
+    Attempt { progress: item.progress, origin: message.origin, doubted: item.in_doubt }
+}

@@ -1,0 +1,135 @@
+//! Making one attempt, off the hub's thread, and turning its outcome into a transaction.
+
+mod playback;
+mod player;
+mod reprocess;
+mod scope;
+mod state;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use waybill_core::store::Result;
+use waybill_core::{
+    Class, Delivered, Delivery, Destination, Failure, Item, Message, ResumePoint, Stage, code,
+};
+
+use crate::commit::{NotCommitted, Submission};
+use crate::dispatch::{Command, unmade_attempt};
+use crate::plan::{Owner, Queue, Target};
+use crate::publish::{Draft, no_such_component, promoted_only};
+use crate::shared::Shared;
+
+pub(crate) use playback::{MAX_CALL_LIST, for_worker, not_handled};
+pub(crate) use player::PlayerThread;
+
+/// An attempt that has been recorded. It must end in [`Attempt::conclude`].
+pub(crate) struct Attempt {
+    shared: Arc<Shared>,
+    item: Item,
+    message: Arc<Message>,
+}
+
+pub(crate) fn start(shared: &Arc<Shared>, queue: &Queue, item: Item, message: Arc<Message>) {
+    let leg = item.progress.leg;
+    let attempt = Attempt { shared: shared.clone(), item, message };
+    match &queue.owner {
+        Owner::Send(port) if let Target::Push(destination) = port.target(leg) => {
+            shared.runtime.spawn(attempt.send(destination.clone()));
+        }
+        Owner::Application(application) if attempt.item.resume == Some(ResumePoint::Delivery) => {
+            match application.target(&attempt.message, leg) {
+                Some(Target::Script(script)) => {
+                    application.player.play(application.queue, script.clone(), attempt)
+                }
+                Some(Target::Push(destination)) => {
+                    drop(shared.runtime.spawn(attempt.play_through(destination.clone())))
+                }
+                Some(Target::Pull) | None => {
+                    let failure = no_such_component(application, &attempt.message);
+                    attempt.end(Err(failure));
+                }
+            }
+        }
+        _ => drop(shared.runtime.spawn_blocking(move || attempt.reprocess())),
+    }
+}
+
+impl Attempt {
+    async fn send(self, destination: Arc<dyn Destination>) {
+        let delivery = Delivery {
+            item: self.item.id,
+            message: self.message.clone(),
+            attempt: self.item.attempts,
+        };
+        let outcome = deliver(&*destination, delivery).await;
+        self.end(outcome.map(drop));
+    }
+
+    fn end(self, outcome: std::result::Result<(), Failure>) {
+        self.conclude(|draft, item, message| {
+            draft.settle(item, message, outcome)?;
+            Ok(draft.take())
+        });
+    }
+
+    /// Hands the hub what `decide` makes of the attempt. A conflict spends no attempt: it is simply made again.
+    fn conclude(self, decide: impl FnOnce(&mut Draft, Item, &Message) -> Result<Submission>) {
+        let Attempt { shared, item, message } = self;
+        let (queue, id, plan) = (item.queue, item.id, shared.plan());
+        let decided = decide(
+            &mut Draft::new(&shared, &plan),
+            Item { interruptions: 0, ..item.clone() },
+            &message,
+        );
+        let hub = shared.hub.clone();
+        let submission =
+            decided.inspect_err(|error| tracing::error!("{error}")).ok().map(|submission| {
+                submission.then(move |verdict| {
+                    if matches!(verdict, Err(NotCommitted::Conflict)) {
+                        hub.send(Command::Submit(unmade_attempt(item))).ok();
+                    }
+                })
+            });
+        shared.tell(Command::Finished {
+            queue,
+            item: id,
+            message,
+            submission: submission.map(Submission::lazy_if_it_only_closes),
+        });
+    }
+}
+
+impl Draft<'_> {
+    fn settle(
+        &mut self,
+        item: Item,
+        message: &Message,
+        outcome: std::result::Result<(), Failure>,
+    ) -> Result<()> {
+        match outcome {
+            Ok(()) => self.succeed(item, Some(message), || promoted_only(&message.context)),
+            Err(failure) => self.fail(item, message, failure),
+        }
+    }
+}
+
+async fn deliver(
+    destination: &dyn Destination,
+    delivery: Delivery,
+) -> std::result::Result<Delivered, Failure> {
+    AssertUnwindSafe(destination.deliver(delivery))
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| Err(panicked(Stage::Transmit)))
+}
+
+pub(crate) fn panicked(stage: Stage) -> Failure {
+    Failure::new(
+        Class::Permanent,
+        code::INTERNAL,
+        stage,
+        "Waybill failed on this message; the log has the place",
+    )
+}
