@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 use rusqlite::{Connection, Row};
-use waybill_core::{Item, ItemId, QueueId};
+use waybill_core::{Item, ItemId, Place, QueueId};
 
 use super::bound;
 use super::connection::{Sql, key_of, record_of};
@@ -25,8 +25,8 @@ fn split(key: u64) -> (QueueId, u64) {
     (QueueId((key >> POSITION_BITS) as u16), key & LAST_POSITION)
 }
 
-/// The last position given in each line.
-pub struct Tails(HashMap<QueueId, u64>);
+/// The last position given in each band of each line.
+pub struct Tails(HashMap<(QueueId, usize), u64>);
 
 impl Tails {
     /// Done on opening: later, a line may have been emptied by a reader that remembers its place.
@@ -36,17 +36,18 @@ impl Tails {
         let sql = "SELECT key FROM ready WHERE key <= ? ORDER BY key DESC LIMIT 1";
         while let Some(last) = db.number(sql, [ceiling])? {
             let (queue, position) = split(last as u64);
+            let band = Place::band_of(position);
             // Only a damaged key leads back to a line already seen.
-            if tails.insert(queue, position).is_some() {
+            if tails.insert((queue, band), position).is_some() {
                 break;
             }
-            ceiling = key(queue, 0) - 1;
+            ceiling = key(queue, Place::band_start(band)) - 1;
         }
         Ok(Tails(tails))
     }
 
-    pub fn advance(&mut self, queue: QueueId) -> u64 {
-        let tail = self.0.entry(queue).or_default();
+    pub fn advance(&mut self, queue: QueueId, band: usize) -> u64 {
+        let tail = self.0.entry((queue, band)).or_insert(Place::band_start(band));
         *tail += 1;
         *tail
     }

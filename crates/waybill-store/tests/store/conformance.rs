@@ -263,3 +263,20 @@ fn a_scanner_can_read_the_body_of_any_message_that_it_finds_while_commits_go_on(
     });
     assert_eq!(scanner.history(ItemId(0), ALL).unwrap().len(), 50);
 }
+
+#[test]
+fn each_band_of_a_line_keeps_its_own_order_across_a_reopen() {
+    let publish = |store: &Subject, key, band| {
+        let message = message(key, "");
+        let place = Place::Line(Place::band_start(band));
+        let item = Item { place, ..Item::new(&message, QUEUE, Time(0)) };
+        store.apply([put(message, 1), Change::Item { from: None, to: Some(item) }]);
+    };
+    let store = Subject::new();
+    publish(&store, 1, 4);
+    publish(&store, 2, 0);
+    let store = store.reopen();
+    publish(&store, 3, 4);
+    publish(&store, 4, 0);
+    assert_eq!(keys(store.line(QUEUE, 0, ALL).unwrap()), [2, 4, 1, 3]);
+}

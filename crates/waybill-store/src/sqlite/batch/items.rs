@@ -90,9 +90,9 @@ impl Batch<'_> {
 
     /// An id that is already aside or in history breaks a primary key there, and so fails the commit.
     pub(super) fn insert_item(&mut self, item: &mut Item) -> Outcome<()> {
-        // Whatever position it has is from a commit that failed, and readers may have passed it.
+        // Only its band counts: a position from a commit that failed may have been passed by readers.
         if let Place::Line(position) = &mut item.place {
-            *position = self.tails.advance(item.queue);
+            *position = self.tails.advance(item.queue, Place::band_of(*position));
         }
         let record = self.encoder.item(item);
         let (id, retired) = (item.id.0 as i64, item.retired.map(|retired| retired.0));
