@@ -1,0 +1,108 @@
+//! The `json` step.
+
+mod pointer;
+mod search;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use waybill_config::{JsonStep, Problem};
+use waybill_core::{Catalog, Context, Document, Failure, Output, Step, code};
+
+use self::pointer::Pointer;
+use self::search::{Found, MAX_TOKEN, search};
+use crate::lines::TextReader;
+use crate::settings;
+use crate::stop::{Stop, failure};
+
+pub(crate) struct Json {
+    reader: TextReader,
+    pointers: Vec<Pointer>,
+    catalog: Arc<Catalog>,
+}
+
+impl Step for Json {
+    fn run(&self, input: Document, output: &mut dyn Output) -> Result<(), Failure> {
+        let blank = |text: &[u8]| text.trim_ascii_start().is_empty();
+        self.reader
+            .read(input, output, blank, |document, line, output| self.take(document, line, output))
+            .map_err(|stop| stop.into_failure(output))
+    }
+}
+
+impl Json {
+    pub fn new(settings: &JsonStep, catalog: &Arc<Catalog>) -> Result<Self, Problem> {
+        let JsonStep { r#type, encoding, lines, promote, .. } = settings;
+        Ok(Json {
+            reader: TextReader::new(r#type.as_deref(), encoding.as_deref(), *lines)?,
+            pointers: settings::promotions(promote, Pointer::parse)?,
+            catalog: catalog.clone(),
+        })
+    }
+
+    fn take(&self, mut document: Document, line: u64, output: &mut dyn Output) -> Result<(), Stop> {
+        let promoted = match search(&document.body, &self.pointers)? {
+            Ok(found) => self.promote(&found, line),
+            Err(error) => Err(ill_formed(&error, line)),
+        };
+        match promoted {
+            Ok(promoted) => {
+                promoted.iter().for_each(|property| document.context.set(property.clone()));
+                Ok(output.emit(document)?)
+            }
+            Err(failure) => Ok(output.reject(document, failure)?),
+        }
+    }
+
+    fn promote(&self, found: &[Found], line: u64) -> Result<Context, Failure> {
+        let mut context = Context::default();
+        for (pointer, found) in self.pointers.iter().zip(found) {
+            self.promote_one(&mut context, pointer, found).map_err(|refusal| {
+                let place = format!("the document at line {line}, {}", pointer.text);
+                failure(&refusal.code, format!("{place}: {}", refusal.description)).at_line(line)
+            })?;
+        }
+        Ok(context)
+    }
+
+    fn promote_one(
+        &self,
+        context: &mut Context,
+        Pointer { name, .. }: &Pointer,
+        found: &Found,
+    ) -> Result<(), Failure> {
+        let refuse = |why| failure(code::CONVERSION, format!("cannot promote {name}: {why}"));
+        let raw = match found {
+            Found::Nothing => return Ok(()),
+            Found::Conflict => return Err(refuse("its key is repeated, with different values")),
+            Found::Value(raw) => raw.get(),
+        };
+        let text = match raw.as_bytes()[0] {
+            b'n' => return Ok(()),
+            b'{' | b'[' => return Err(refuse("it is an object or an array, not a single value")),
+            b'"' if !raw.contains('\\') => Cow::Borrowed(&raw[1..raw.len() - 1]),
+            b'"' => Cow::Owned(
+                serde_json::from_str(raw)
+                    .map_err(|_| refuse("it holds half of a surrogate pair"))?,
+            ),
+            _ => Cow::Borrowed(raw),
+        };
+        self.catalog.promote(context, name, &text)
+    }
+}
+
+fn ill_formed(error: &serde_json::Error, first_line: u64) -> Failure {
+    if error.is_io() {
+        let limit = MAX_TOKEN >> 20;
+        let rule = format!("a key or value that `promote` reads is longer than {limit} MiB");
+        return failure(code::TOO_LARGE, format!("the document at line {first_line}: {rule}"))
+            .at_line(first_line);
+    }
+    // The library words a syntax error from a fixed list, and ends it with the place.
+    let text = error.to_string();
+    let rule = text.rsplit_once(" at line ").map_or(text.as_str(), |(rule, _)| rule);
+    let line = first_line + error.line() as u64 - 1;
+    let column = error.column().max(1);
+    failure(code::ILL_FORMED_JSON, format!("line {line}, column {column}: ill-formed JSON: {rule}"))
+        .at_line(line)
+}
