@@ -8,6 +8,9 @@ pub const MAX_CALLS: usize = 10_000;
 #[serde(deny_unknown_fields, expecting = "an object with `calls`")]
 pub struct Calls {
     pub calls: Vec<Call>,
+    /// Whom a trusted sender speaks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caller: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -42,6 +42,11 @@ impl Catalog {
         self.find(name).unwrap_or_default()
     }
 
+    /// Whether the property is kept from those who may not see bodies. A distinguished field is a piece of one.
+    pub fn reveals_body(&self, name: &Name) -> bool {
+        name.starts_with('/') || self.get(name).sensitive
+    }
+
     /// Promotes text from a message as the property's type. The failure never quotes the text.
     pub fn promote(&self, context: &mut Context, name: &Name, text: &str) -> Result<(), Failure> {
         let refuse = |why: String| Failure::permanent(code::CONVERSION, Stage::Disassemble, why);

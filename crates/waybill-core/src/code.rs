@@ -37,3 +37,10 @@ pub const SCRIPT_ERROR: &str = "0xE0B00202";
 pub const SCRIPT_LIMIT: &str = "0xE0B00203";
 pub const NOT_HANDLED: &str = "0xE0B00204";
 pub const EXPIRED: &str = "0xE0B00205";
+pub const SUSPENDED_BY_SCRIPT: &str = "0xE0B00206";
+
+pub const UNKNOWN_PARTY: &str = "0xC0C0165C";
+pub const DESTINATION_NOT_ALLOWED: &str = "0xC0C0164B";
+pub const SEND_PIPELINE: &str = "0xC0C01658";
+pub const NO_SCHEMA_TO_ASSEMBLE: &str = "0xC0C01826";
+pub const CALLER_GONE: &str = "0xE0B00109";

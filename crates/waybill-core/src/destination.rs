@@ -1,8 +1,6 @@
 use std::sync::Arc;
 
-use bytes::Bytes;
-
-use crate::{BoxFuture, Failure, ItemId, Message};
+use crate::{Blobs, Body, BoxFuture, Context, Failure, ItemId, Message};
 
 /// How much of a destination's answer is read.
 pub const MAX_RESPONSE: usize = 64 << 10;
@@ -16,18 +14,30 @@ pub trait Destination: Send + Sync {
     fn deliver(&self, delivery: Delivery) -> BoxFuture<'_, Result<Delivered, Failure>>;
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Delivery {
     pub item: ItemId,
     pub message: Arc<Message>,
     /// Counts from 1, across resumes.
     pub attempt: u32,
+    /// Set on a two-way port, where the whole answer is a message.
+    pub responses: Option<Responses>,
+}
+
+#[derive(Clone)]
+pub struct Responses {
+    /// For a [`crate::BodyWriter`].
+    pub blobs: Arc<dyn Blobs>,
+    /// A larger answer is a permanent failure.
+    pub max_size: u64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Delivered {
-    /// The start of the destination's answer, up to [`MAX_RESPONSE`].
-    pub response: Bytes,
+    /// The destination's answer: whole on a two-way port, and otherwise up to [`MAX_RESPONSE`].
+    pub response: Body,
+    /// The adapter's own properties for it, on a two-way port.
+    pub context: Context,
 }
 
 impl Delivery {

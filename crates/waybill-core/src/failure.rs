@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -51,6 +52,17 @@ pub struct Failure {
     pub line: Option<u64>,
     /// The least wait that the destination asked for.
     pub retry_after: Option<Duration>,
+    /// For the NACK alone, so it is not stored.
+    #[serde(skip)]
+    pub answer: Option<Arc<HttpAnswer>>,
+}
+
+/// What an HTTP destination said when it failed a message.
+#[derive(Debug, PartialEq, Eq)]
+pub struct HttpAnswer {
+    /// Less cookies and other credentials.
+    pub headers: Vec<(String, String)>,
+    pub body: String,
 }
 
 impl Failure {
@@ -63,6 +75,7 @@ impl Failure {
             detail: None,
             line: None,
             retry_after: None,
+            answer: None,
         }
     }
 

@@ -34,12 +34,24 @@ pub struct Item {
     pub resume: Option<ResumePoint>,
     pub failure: Option<Box<Failure>>,
     pub trail: Trail,
+    /// Set on an ordered port.
+    pub order: Option<Order>,
+    /// The key of what its send pipeline made, where that had effects, which a retry must not repeat.
+    pub prepared: Option<u64>,
     /// The routing failure report that goes away with this item.
     pub report: Option<ItemId>,
     /// When its retention period began.
     pub retired: Option<Uptime>,
     /// The promoted properties, for an item in history, which no longer holds its message.
     pub context: Option<Context>,
+}
+
+/// Items with one key are delivered one at a time, in the order of their line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub key: u64,
+    /// Its turn among its key's items that have left the line. Until they close, they hold up those still in it.
+    pub ticket: Option<u64>,
 }
 
 #[derive(
@@ -61,7 +73,7 @@ pub enum State {
     Ready,
     Active,
     Waiting,
-    /// How a ready item shows while its queue is stopped. Never stored.
+    /// Stored for an item that came through a stopped group. A ready item also shows so while its queue is stopped.
     Held,
     Suspended,
     Dead,
@@ -88,6 +100,8 @@ pub enum Place {
 pub enum ResumePoint {
     /// The bytes as received go through the whole pipeline.
     Pipeline,
+    /// It was suspended after its decoder, and before its disassembler.
+    Decoded,
     /// One document that a disassembler took out of its interchange.
     Document,
     /// It has passed the pipeline, and only needs a subscriber.
@@ -167,6 +181,11 @@ impl Item {
         self.place = Place::Aside;
         self.state = state;
         self.at = at;
+    }
+
+    /// Whether it waits for its turn in an order, and not for a time.
+    pub fn awaits_turn(&self) -> bool {
+        self.state == State::Waiting && self.at == Time::NEVER
     }
 
     pub fn holds_message(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Waybill's vocabulary and decisions. Nothing here does I/O or reads a clock.
 
+pub mod acknowledgement;
 mod body;
 mod calls;
 mod catalog;
@@ -25,26 +26,28 @@ mod subscriptions;
 mod time;
 mod trail;
 mod value;
+mod window;
 
 pub use body::{Blob, BlobWriter, Blobs, Body, BodyWriter, INLINE_LIMIT};
 pub use calls::{Call, Calls, MAX_CALLS};
 pub use catalog::{Catalog, Definition, MAX_PROMOTED_CHARS};
 pub use context::{Context, ContextView, Property};
-pub use destination::{Delivered, Delivery, Destination, MAX_RESPONSE};
+pub use destination::{Delivered, Delivery, Destination, MAX_RESPONSE, Responses};
 pub use event::{Event, EventKind};
-pub use failure::{Class, Failure, Stage};
+pub use failure::{Class, Failure, HttpAnswer, Stage};
 pub use filter::Filter;
 pub use id::{IdError, ItemId, MessageId, QueueId};
-pub use item::{Item, Kind, Place, ResumePoint, State};
+pub use item::{Item, Kind, Order, Place, ResumePoint, State};
 pub use ladder::{Ladder, Leg, Progress, Rung};
-pub use message::{Identity, Message, Origin};
+pub use message::{Identity, Message, Origin, ReplyTo};
 pub use name::Name;
 pub use script::{FinalRetry, Playback, Player, Publication, Scope, Script};
 pub use source::{Accepted, Arrival, Intake, Once, Refusal, Source, Status};
-pub use step::{Document, Output, Step};
+pub use step::{Document, Map, Output, Passage, Step};
 pub use subscriptions::Subscriptions;
 pub use time::{Time, Uptime};
 pub use trail::{Entry, Happening, Trail};
 pub use value::{PropertyType, Value};
+pub use window::Window;
 
 pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

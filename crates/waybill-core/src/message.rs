@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Body, Context, MessageId, Time};
+use crate::{Body, Context, MessageId, QueueId, Time};
 
 /// Stored once, however many subscribers get it. What becomes of it is in their items.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,8 +18,8 @@ pub struct Message {
     pub identity: Identity,
     /// How many messages led to this one. It stops loops.
     pub hops: u32,
-    /// The request that waits for an answer to this message.
-    pub reply_to: Option<MessageId>,
+    /// Who waits to hear what became of it.
+    pub reply_to: Option<ReplyTo>,
     /// When that request's caller stops waiting.
     pub deadline: Option<Time>,
 }
@@ -33,14 +33,37 @@ pub enum Origin {
     ErrorReport,
     /// Its failures raise no events.
     Event,
+    /// An ACK or NACK. It is never acknowledged itself, and is dropped if nobody takes it.
+    Acknowledgement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ReplyTo {
+    /// The caller of a two-way receive port. `remembered` keeps the answer for a repeat of its idempotency key.
+    Caller { port: QueueId, request: MessageId, remembered: bool },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
-    /// Who sent it, where the sender proved that.
+    /// The party or user that the transport authenticated.
     pub caller: Option<SmolStr>,
-    /// The certificate that it arrived encrypted to.
-    pub certificate: Option<SmolStr>,
+    /// The SHA-1 thumbprint of the certificate that signed it, in upper-case hex, once verified.
+    pub signer: Option<SmolStr>,
+    /// What `resolve_party` made of those two.
+    pub party: Option<SmolStr>,
+    /// The grants that a subscriber or user needs in order to get its body.
+    pub certificates: Vec<SmolStr>,
+}
+
+impl Identity {
+    /// The resolved party, or else the initial one.
+    pub fn sender(&self) -> Option<&SmolStr> {
+        self.party.as_ref().or(self.caller.as_ref())
+    }
+
+    pub fn is_open_to(&self, granted: &[SmolStr]) -> bool {
+        self.certificates.iter().all(|needed| granted.contains(needed))
+    }
 }
 
 impl Message {

@@ -45,7 +45,9 @@ impl Name {
 
     /// Only Waybill sets these, so that no message or script can pass for an error or an event.
     pub fn is_reserved(&self) -> bool {
-        ["BTS.", "ErrorReport.", "Event."].iter().any(|prefix| self.starts_with(prefix))
+        let addresses = self.starts_with("BTS.OutboundTransport");
+        !addresses
+            && ["BTS.", "ErrorReport.", "Event."].iter().any(|prefix| self.starts_with(prefix))
     }
 }
 

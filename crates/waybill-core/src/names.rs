@@ -1,7 +1,7 @@
 //! The properties that Waybill itself sets.
 
 use crate::Name;
-use crate::PropertyType::{self, DateTime, Integer, String};
+use crate::PropertyType::{self, Boolean, DateTime, Integer, String};
 
 const PROMOTED: bool = true;
 const WRITTEN: bool = false;
@@ -54,6 +54,28 @@ pub(crate) const BUILT_IN: &[(&str, PropertyType, bool)] = &[
     ("QC.Label", String, WRITTEN),
     ("QC.AppSpecific", Integer, WRITTEN),
     ("QC.Priority", Integer, WRITTEN),
+    ("BTS.SPName", String, PROMOTED),
+    ("BTS.CorrelationToken", String, PROMOTED),
+    ("BTS.OutboundTransportLocation", String, WRITTEN),
+    ("BTS.OutboundTransportType", String, WRITTEN),
+    ("BTS.SignatureCertificate", String, WRITTEN),
+    ("BTS.DecryptionCertificate", String, WRITTEN),
+    ("BTS.AckType", String, PROMOTED),
+    ("BTS.AckID", String, PROMOTED),
+    ("BTS.AckOwnerID", String, PROMOTED),
+    ("BTS.AckSendPortID", String, PROMOTED),
+    ("BTS.AckSendPortName", String, PROMOTED),
+    ("BTS.AckOutboundTransportLocation", String, PROMOTED),
+    ("BTS.AckReceivePortID", String, PROMOTED),
+    ("BTS.AckReceivePortName", String, PROMOTED),
+    ("BTS.AckInboundTransportLocation", String, PROMOTED),
+    ("BTS.AckFailureCode", String, PROMOTED),
+    ("BTS.AckFailureCategory", Integer, PROMOTED),
+    ("BTS.AckDescription", String, WRITTEN),
+    ("HTTP.ResponseStatusCode", Integer, WRITTEN),
+    ("XMLNORM.TargetCharset", String, WRITTEN),
+    ("XMLNORM.AllowUnrecognizedMessage", Boolean, WRITTEN),
+    ("MIME.FileName", String, WRITTEN),
 ];
 
 pub const MESSAGE_TYPE: Name = Name::built_in("BTS.MessageType");
@@ -105,3 +127,26 @@ pub const QC_COMPONENT: Name = Name::built_in("QC.Component");
 pub const QC_LABEL: Name = Name::built_in("QC.Label");
 pub const QC_APP_SPECIFIC: Name = Name::built_in("QC.AppSpecific");
 pub const QC_PRIORITY: Name = Name::built_in("QC.Priority");
+pub const SEND_PORT_NAME: Name = Name::built_in("BTS.SPName");
+pub const CORRELATION_TOKEN: Name = Name::built_in("BTS.CorrelationToken");
+pub const OUTBOUND_TRANSPORT_LOCATION: Name = Name::built_in("BTS.OutboundTransportLocation");
+pub const OUTBOUND_TRANSPORT_TYPE: Name = Name::built_in("BTS.OutboundTransportType");
+pub const SIGNATURE_CERTIFICATE: Name = Name::built_in("BTS.SignatureCertificate");
+pub const DECRYPTION_CERTIFICATE: Name = Name::built_in("BTS.DecryptionCertificate");
+pub const ACK_TYPE: Name = Name::built_in("BTS.AckType");
+pub const ACK_ID: Name = Name::built_in("BTS.AckID");
+pub const ACK_OWNER_ID: Name = Name::built_in("BTS.AckOwnerID");
+pub const ACK_SEND_PORT_ID: Name = Name::built_in("BTS.AckSendPortID");
+pub const ACK_SEND_PORT_NAME: Name = Name::built_in("BTS.AckSendPortName");
+pub const ACK_OUTBOUND_TRANSPORT_LOCATION: Name =
+    Name::built_in("BTS.AckOutboundTransportLocation");
+pub const ACK_RECEIVE_PORT_ID: Name = Name::built_in("BTS.AckReceivePortID");
+pub const ACK_RECEIVE_PORT_NAME: Name = Name::built_in("BTS.AckReceivePortName");
+pub const ACK_INBOUND_TRANSPORT_LOCATION: Name = Name::built_in("BTS.AckInboundTransportLocation");
+pub const ACK_FAILURE_CODE: Name = Name::built_in("BTS.AckFailureCode");
+pub const ACK_FAILURE_CATEGORY: Name = Name::built_in("BTS.AckFailureCategory");
+pub const ACK_DESCRIPTION: Name = Name::built_in("BTS.AckDescription");
+pub const HTTP_RESPONSE_STATUS: Name = Name::built_in("HTTP.ResponseStatusCode");
+pub const TARGET_CHARSET: Name = Name::built_in("XMLNORM.TargetCharset");
+pub const ALLOW_UNRECOGNIZED_MESSAGE: Name = Name::built_in("XMLNORM.AllowUnrecognizedMessage");
+pub const MIME_FILE_NAME: Name = Name::built_in("MIME.FileName");

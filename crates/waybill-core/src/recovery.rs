@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Class, Failure, Ladder, Leg, Origin, Progress};
+use crate::{Class, Failure, Ladder, Leg, Origin, Progress, Stage};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
@@ -39,6 +39,8 @@ pub struct Attempt {
     pub origin: Origin,
     /// Whether an earlier attempt on this budget may have arrived.
     pub doubted: bool,
+    /// How much longer a caller waits for the answer. No retry is planned past that.
+    pub time_left: Option<Duration>,
 }
 
 pub fn recover(policy: &Policy, failure: &Failure, attempt: Attempt) -> Recovery {
@@ -53,14 +55,19 @@ pub fn recover(policy: &Policy, failure: &Failure, attempt: Attempt) -> Recovery
     };
     if failure.class != Class::Permanent
         && let Some((progress, delay)) = ladder.after_failure(attempt.progress)
+        && let after = delay.max(failure.retry_after.unwrap_or_default())
+        && attempt.time_left.is_none_or(|left| after < left)
     {
-        return Recovery::Retry {
-            progress,
-            after: delay.max(failure.retry_after.unwrap_or_default()),
-        };
+        return Recovery::Retry { progress, after };
     }
+    // Another transport would meet the same map and pipeline, and the same deadline.
+    let backup_may_help =
+        failure.stage == Stage::Transmit && attempt.time_left != Some(Duration::ZERO);
     let in_doubt = attempt.doubted || failure.class == Class::InDoubt;
-    if leg == Leg::Primary && policy.backup.is_some() && (!in_doubt || policy.backup_when_in_doubt)
+    if leg == Leg::Primary
+        && backup_may_help
+        && policy.backup.is_some()
+        && (!in_doubt || policy.backup_when_in_doubt)
     {
         return Recovery::UseBackup;
     }
@@ -70,7 +77,9 @@ pub fn recover(policy: &Policy, failure: &Failure, attempt: Attempt) -> Recovery
 /// Also decides failures on the way in, which are never retried.
 pub fn end(ending: Ending, origin: Origin) -> Recovery {
     match ending {
-        Ending::ErrorMessage if origin == Origin::Ordinary => Recovery::PublishErrorMessage,
+        Ending::ErrorMessage if matches!(origin, Origin::Ordinary | Origin::Acknowledgement) => {
+            Recovery::PublishErrorMessage
+        }
         Ending::ErrorMessage | Ending::Suspend => Recovery::Suspend,
         Ending::ExceptionClass => Recovery::RunExceptionClass,
         Ending::Bury => Recovery::Bury,
@@ -83,7 +92,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::{Rung, Stage};
+    use crate::Rung;
 
     fn ladder(first_tries: u32, tries: u32, minutes: &[u64]) -> Ladder {
         let rungs = minutes

@@ -67,6 +67,9 @@ pub enum Refusal {
     /// It failed at a location with `on_failure: refuse`. Nothing was stored.
     #[error("{0}")]
     Failed(Box<Failure>),
+    /// The caller may not do this. Nothing was stored.
+    #[error("{0}")]
+    Denied(String),
     /// It is not a call list. Nothing was stored.
     #[error("{0}")]
     Malformed(String),

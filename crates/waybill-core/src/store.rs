@@ -179,6 +179,8 @@ pub enum Space {
     Receipts = 1,
     IdempotencyKeys = 2,
     ScriptState = 3,
+    Order = 4,
+    Answers = 5,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

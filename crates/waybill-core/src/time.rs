@@ -18,6 +18,8 @@ fn millis(duration: Duration) -> i64 {
 }
 
 impl Time {
+    pub const NEVER: Time = Time(i64::MAX);
+
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::MAX)
     }
