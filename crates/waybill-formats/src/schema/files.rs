@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use waybill_config::Problem;
 use waybill_core::{Body, BodyWriter, Document};
 
-use super::locate;
+use super::{locate, patterns};
 use crate::stop::Stop;
 use crate::text::Charset;
 use crate::xml::declared_encoding;
@@ -23,6 +23,7 @@ pub(super) struct File {
     pub path: PathBuf,
     /// The index in `schemas` of the entry that led to it.
     entry: usize,
+    /// With its patterns rewritten for the validator.
     pub text: String,
     /// The target namespace; empty for none.
     pub namespace: String,
@@ -88,8 +89,8 @@ impl File {
             return Err(file.at_line(line_of(schema), problem));
         }
         let namespace = schema.attribute("targetNamespace").unwrap_or_default().to_owned();
-        (file.references, file.namespace) = (references(schema, &namespace), namespace);
-        Ok(file)
+        let (references, text) = (references(schema, &namespace), patterns::rewrite(&tree));
+        Ok(File { text, namespace, references, ..file })
     }
 }
 

@@ -4,6 +4,7 @@ mod annotations;
 mod declarations;
 mod files;
 mod locate;
+mod patterns;
 mod properties;
 mod unit;
 

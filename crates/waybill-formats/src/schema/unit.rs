@@ -129,8 +129,7 @@ impl Unit {
             }
         }
         let cell = SetAndValidator::new(builder.compile()?.into_schema_set(), |set| {
-            // .NET, too, allows `xml:lang` and its kin anywhere.
-            SchemaValidator::new(set, ValidationFlags::ALLOW_XML_ATTRIBUTES)
+            SchemaValidator::new(set, ValidationFlags::empty())
         });
         Ok(Compiled { name_bytes: cell.borrow_owner().name_table.heap_bytes(), cell })
     }

@@ -8,6 +8,7 @@ use xsd_schema::validation::{
 use xsd_schema::{NameId, SchemaSet, TypeKey};
 
 use super::flaw::Flaw;
+use super::namespaces::XML;
 use super::reader::{Name, Reader, Token};
 use super::rules;
 use super::syntax::is_blank;
@@ -93,7 +94,11 @@ impl<'a> Validation<'a> {
             .schema_type;
         for (name, value) in tree.attributes() {
             let (local, namespace) = self.intern(name);
-            let attribute = self.runtime.validate_attribute_by_id(local, namespace, value);
+            let attribute = match name.namespace {
+                // As in .NET, `xml:lang` and its kin may stand anywhere, and are checked where they are declared.
+                XML => self.runtime.skip_attribute_by_id(local, namespace, value),
+                _ => self.runtime.validate_attribute_by_id(local, namespace, value),
+            };
             self.verdict(attribute.schema_type, reader)?;
         }
         self.runtime.validate_end_of_attributes_novalue();

@@ -127,7 +127,10 @@ impl<'a> Parser<'a> {
         let mut position = None;
         loop {
             let is_local = self.eat_call("local-name");
-            if (is_local || self.eat_call("namespace-uri")) && self.eat("=") {
+            if is_local || self.eat_call("namespace-uri") {
+                if !self.eat("=") {
+                    return Err(expected("`=`"));
+                }
                 names.push((is_local, self.literal().ok_or_else(|| expected("quoted text"))?));
             } else if position.is_none() && self.eat_call("position") && self.eat("=") {
                 position = Some(self.number().ok_or_else(|| expected("a number"))?);

@@ -237,3 +237,16 @@ impl State {
         Flaw { code, offset: self.span.start, path: self.tree.path(), rule, detail: String::new() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_of_text_past_the_limit_is_refused() {
+        let mut text = vec![b'x'; MAX_TOKEN + 16];
+        text[..3].copy_from_slice(b"<a>");
+        let halt = Reader::open(&text.into()).unwrap().unwrap().finish().unwrap_err();
+        assert!(matches!(halt, Halt::Flaw(flaw) if flaw.code == code::TOO_LARGE));
+    }
+}

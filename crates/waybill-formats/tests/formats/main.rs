@@ -1,0 +1,11 @@
+#![allow(clippy::unwrap_used)]
+
+mod encodings;
+mod envelopes;
+mod harness;
+mod json;
+mod lines;
+mod loading;
+mod promotion;
+mod validation;
+mod well_formed;
