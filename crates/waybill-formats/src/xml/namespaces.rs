@@ -70,7 +70,12 @@ impl Namespaces {
 
     /// The empty prefix finds the default namespace.
     pub fn find(&self, prefix: &str) -> Result<Namespace, Rule> {
-        match self.bindings.iter().rposition(|binding| binding.prefix == prefix) {
+        // Most names have no prefix, and `memcmp` is slow on empty strings with some processors.
+        let binds = |binding: &Binding| match prefix.is_empty() {
+            true => binding.prefix.is_empty(),
+            false => binding.prefix == prefix,
+        };
+        match self.bindings.iter().rposition(binds) {
             Some(index) => Ok(Namespace::Bound(index)),
             None if prefix.is_empty() => Ok(Namespace::None),
             None if prefix == "xml" => Ok(Namespace::Xml),

@@ -98,3 +98,9 @@ fn a_mangled_document_passes_only_if_it_parses() {
         }
     });
 }
+
+#[test]
+fn a_huge_value_is_not_held_for_promotion() {
+    let text = format!(r#"{{"a": "{}"}}"#, "x".repeat(17 << 20));
+    assert_eq!(promoting("/a").run_body(blob(text, 1 << 16)).rejection().code, code::TOO_LARGE);
+}
