@@ -7,6 +7,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visi
 use serde::forward_to_deserialize_any;
 
 use crate::fault::{Fault, quoted_list};
+use crate::settings::SWITCH;
 use crate::tree::{Node, Value};
 
 /// Reads `node`, and places there any error that has no place yet.
@@ -123,14 +124,21 @@ impl<'de> Deserializer<'de> for &Node {
         }
     }
 
-    /// The only newtypes are durations and sizes.
+    /// A newtype is text with a syntax of its own, so each has its own stand-in.
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
         if self.is_unset() {
-            visitor.visit_newtype_struct(StrDeserializer::new("0"))
+            visitor.visit_newtype_struct(StrDeserializer::new(match name {
+                SWITCH => "true",
+                "TimeText" => "00:00",
+                "ZoneText" => "UTC",
+                "DateText" => "2000-01-01",
+                "PartText" => "1",
+                _ => "0",
+            }))
         } else {
             visitor.visit_newtype_struct(self)
         }

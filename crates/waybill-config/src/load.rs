@@ -45,12 +45,12 @@ pub fn load_with(
     if loaded.warnings.has_errors() { Err(loaded.warnings) } else { Ok(loaded) }
 }
 
-/// Reads only `data`, `listen` and `admin`, so that a command finds the broker while the rest is half edited.
+/// Reads only `data`, `listen`, `admin` and `tls`, so that a command finds the broker while the rest is half edited.
 pub fn load_node(path: impl AsRef<Path>) -> Result<NodeConfig, Problems> {
-    let only = ["data", "listen", "admin"];
-    let Config { file, data, listen, admin, .. } =
+    let only = ["data", "listen", "admin", "tls"];
+    let Config { file, data, listen, admin, tls, .. } =
         load_unchecked(path.as_ref(), Mode::Run, &process_environment, Some(&only))?.config;
-    Ok(NodeConfig { file, data, listen, admin })
+    Ok(NodeConfig { file, data, listen, admin, tls })
 }
 
 fn process_environment(name: &str) -> Option<String> {
@@ -99,9 +99,11 @@ fn faults_of_each_part(root: &Node) -> Vec<Fault> {
     let mut faults = Vec::new();
     for (key, section) in sections {
         let parts = match (key.as_str(), &section.value) {
-            ("receive_ports" | "send_ports" | "applications", Value::Map(entries)) => {
-                entries.iter().map(|(name, node)| alone(section, name, node.clone())).collect()
-            }
+            (
+                "receive_ports" | "send_ports" | "send_port_groups" | "applications"
+                | "orchestrations",
+                Value::Map(entries),
+            ) => entries.iter().map(|(name, node)| alone(section, name, node.clone())).collect(),
             _ => vec![section.clone()],
         };
         faults.extend(

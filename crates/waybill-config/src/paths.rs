@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    Config, Location, Problem, ReceiveStep, Source, Sources, Transport, ValidateStep, XmlStep,
+    Config, MapFile, Problem, ReceivePort, ReceiveStep, SendPort, SendStep, Source, Sources,
+    Transport, ValidateStep, XmlAssembleStep, XmlStep,
 };
 
 /// Returns a problem for each empty path, which would otherwise mean the configuration's own folder.
@@ -14,19 +15,17 @@ pub(crate) fn make_absolute(config: &mut Config, sources: &Sources) -> Vec<Probl
 
     let mut paths = Paths { sources, problems: Vec::new() };
     paths.resolve(&mut config.data, &["data"], &[]);
-    for (index, schema) in config.schemas.iter_mut().enumerate() {
-        paths.resolve(schema, &["schemas"], &[&index.to_string()]);
-    }
-    for (port_name, port) in &mut config.receive_ports {
-        for (name, location) in &mut port.locations {
-            paths.location(location, &["receive_ports", port_name, "locations", name]);
-        }
+    paths.each(&mut config.schemas, &["schemas"]);
+    paths.access(config);
+    for (name, port) in &mut config.receive_ports {
+        paths.receive_port(port, name);
     }
     for (name, port) in &mut config.send_ports {
-        paths.transport(&mut port.to, &["send_ports", name, "to"]);
-        if let Some(backup) = &mut port.backup {
-            paths.transport(&mut backup.to, &["send_ports", name, "backup", "to"]);
-        }
+        paths.send_port(port, name);
+    }
+    for (name, orchestration) in &mut config.orchestrations {
+        paths.resolve(&mut orchestration.script, &["orchestrations", name], &["script"]);
+        paths.maps(&mut orchestration.maps, &["orchestrations", name]);
     }
     for (application_name, application) in &mut config.applications {
         for (name, component) in &mut application.components {
@@ -63,18 +62,105 @@ impl Paths<'_> {
         *path = join(self.sources.directory(&at), &path);
     }
 
-    fn location(&mut self, location: &mut Location, at: &[&str]) {
-        if let Source::File(file) = &mut location.from {
-            self.resolve(&mut file.folder, at, &["from", "file", "folder"]);
+    fn each(&mut self, paths: &mut [PathBuf], at: &[&str]) {
+        for (index, path) in paths.iter_mut().enumerate() {
+            self.resolve(path, at, &[&index.to_string()]);
         }
-        for step in &mut location.pipeline {
-            if let ReceiveStep::Xml(XmlStep { schemas, .. })
-            | ReceiveStep::Validate(ValidateStep { schemas, .. }) = step
-            {
-                for schema in schemas.iter_mut().filter(|schema| is_schema_file(schema)) {
-                    self.resolve_text(schema, at);
-                }
+    }
+
+    fn optional(&mut self, path: &mut Option<PathBuf>, at: &[&str]) {
+        if let Some(path) = path {
+            self.resolve(path, at, &[]);
+        }
+    }
+
+    fn access(&mut self, config: &mut Config) {
+        if let Some(tls) = &mut config.tls {
+            self.resolve(&mut tls.cert, &["tls"], &["cert"]);
+            self.resolve(&mut tls.key, &["tls"], &["key"]);
+            self.optional(&mut tls.client_ca, &["tls", "client_ca"]);
+        }
+        for (name, certificate) in &mut config.certificates {
+            self.resolve(&mut certificate.cert, &["certificates", name], &["cert"]);
+            self.optional(&mut certificate.key, &["certificates", name, "key"]);
+        }
+        for (name, party) in &mut config.parties {
+            self.optional(&mut party.certificate, &["parties", name, "certificate"]);
+        }
+    }
+
+    fn receive_port(&mut self, port: &mut ReceivePort, port_name: &str) {
+        self.maps(&mut port.maps, &["receive_ports", port_name]);
+        if let Some(two_way) = &mut port.two_way {
+            let at = ["receive_ports", port_name, "two_way"];
+            self.maps(&mut two_way.maps, &at);
+            self.send_steps(&mut two_way.pipeline, &at);
+        }
+        for (name, location) in &mut port.locations {
+            let at = ["receive_ports", port_name, "locations", name];
+            if let Source::File(file) = &mut location.from {
+                self.resolve(&mut file.folder, &at, &["from", "file", "folder"]);
             }
+            self.receive_steps(&mut location.pipeline, &at);
+        }
+    }
+
+    fn send_port(&mut self, port: &mut SendPort, name: &str) {
+        self.transport(&mut port.to, &["send_ports", name, "to"]);
+        self.maps(&mut port.maps, &["send_ports", name]);
+        self.send_steps(&mut port.pipeline, &["send_ports", name]);
+        if let Some(backup) = &mut port.backup {
+            self.transport(&mut backup.to, &["send_ports", name, "backup", "to"]);
+        }
+        if let Some(two_way) = &mut port.two_way {
+            let at = ["send_ports", name, "two_way"];
+            self.maps(&mut two_way.maps, &at);
+            self.receive_steps(&mut two_way.pipeline, &at);
+        }
+    }
+
+    fn maps(&mut self, maps: &mut [MapFile], owner: &[&str]) {
+        for (index, map) in maps.iter_mut().enumerate() {
+            self.resolve(&mut map.file, owner, &["maps", &index.to_string(), "file"]);
+        }
+    }
+
+    fn receive_steps(&mut self, steps: &mut [ReceiveStep], owner: &[&str]) {
+        for (index, step) in steps.iter_mut().enumerate() {
+            let index = index.to_string();
+            let at = [owner, &["pipeline", &index, step.key()]].concat();
+            match step {
+                ReceiveStep::Xml(XmlStep { schemas, .. })
+                | ReceiveStep::Validate(ValidateStep { schemas, .. }) => {
+                    schemas.iter_mut().for_each(|schema| self.schema(schema, &at));
+                }
+                ReceiveStep::Smime(smime) => {
+                    self.each(&mut smime.trust, &[&at[..], &["trust"]].concat());
+                    self.each(&mut smime.crl, &[&at[..], &["crl"]].concat());
+                }
+                ReceiveStep::Script(script) => self.resolve(script, &at, &[]),
+                ReceiveStep::Json(_) | ReceiveStep::Lines(_) | ReceiveStep::ResolveParty(_) => {}
+            }
+        }
+    }
+
+    fn send_steps(&mut self, steps: &mut [SendStep], owner: &[&str]) {
+        for (index, step) in steps.iter_mut().enumerate() {
+            let index = index.to_string();
+            let at = [owner, &["pipeline", &index, step.key()]].concat();
+            match step {
+                SendStep::Xml(XmlAssembleStep { envelope: Some(envelope), .. }) => {
+                    self.schema(envelope, &at)
+                }
+                SendStep::Script(script) => self.resolve(script, &at, &[]),
+                SendStep::Xml(_) | SendStep::Smime(_) => {}
+            }
+        }
+    }
+
+    fn schema(&self, entry: &mut String, at: &[&str]) {
+        if is_schema_file(entry) {
+            self.resolve_text(entry, at);
         }
     }
 
@@ -88,6 +174,16 @@ impl Paths<'_> {
                     command.run.first_mut().filter(|program| program.contains('/'))
                 {
                     self.resolve_text(program, at);
+                }
+            }
+            Transport::Dynamic(dynamic) => {
+                dynamic.directory = self.sources.directory(at).into();
+                for (index, entry) in dynamic.allow.iter_mut().enumerate() {
+                    if !entry.contains("://") {
+                        let mut folder = PathBuf::from(&*entry);
+                        self.resolve(&mut folder, at, &["dynamic", "allow", &index.to_string()]);
+                        *entry = folder.to_string_lossy().into_owned();
+                    }
                 }
             }
             Transport::Http(_) | Transport::Pull => {}

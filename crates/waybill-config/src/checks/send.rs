@@ -85,7 +85,8 @@ impl Checker<'_> {
                     );
                 }
             }
-            Transport::File(_) | Transport::Pull | Transport::Script(_) => {}
+            Transport::Dynamic(_) | Transport::File(_) | Transport::Pull | Transport::Script(_) => {
+            }
         }
     }
 

@@ -8,7 +8,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Application, ReceivePort, SendPort};
+use super::{
+    Application, Certificate, Orchestration, Party, ReceivePort, SendPort, SendPortGroup, Tls, User,
+};
 use crate::units::{DurationText, SizeText};
 
 /// The top level of `waybill.yaml`.
@@ -26,6 +28,14 @@ pub struct Config {
     pub listen: SocketAddr,
     /// The IP address and port of the admin API. Port 0 takes a free one.
     pub admin: SocketAddr,
+    /// Serves `listen` and `admin` over TLS.
+    pub tls: Option<Tls>,
+    /// The certificates that decrypt, sign and encrypt messages, by name.
+    pub certificates: IndexMap<String, Certificate>,
+    /// The partners and systems that send or fetch messages, by name.
+    pub parties: IndexMap<String, Party>,
+    /// The people who use the admin API, by name.
+    pub users: IndexMap<String, User>,
     /// How much is kept of closed items.
     pub history: History,
     /// Intake stops while the disk of `data` has less free space than this, so that deliveries and operators can
@@ -43,8 +53,12 @@ pub struct Config {
     pub receive_ports: IndexMap<String, ReceivePort>,
     /// Where messages go out, by name.
     pub send_ports: IndexMap<String, SendPort>,
+    /// Subscriptions that several send ports share, by name.
+    pub send_port_groups: IndexMap<String, SendPortGroup>,
     /// Queued applications, by name.
     pub applications: IndexMap<String, Application>,
+    /// Scripts that span several messages, by name.
+    pub orchestrations: IndexMap<String, Orchestration>,
     /// Limits on JavaScript.
     pub scripts: Scripts,
 }
@@ -57,6 +71,10 @@ impl Default for Config {
             data: "data".into(),
             listen: (Ipv4Addr::LOCALHOST, 8740).into(),
             admin: (Ipv4Addr::LOCALHOST, 8741).into(),
+            tls: None,
+            certificates: IndexMap::new(),
+            parties: IndexMap::new(),
+            users: IndexMap::new(),
             history: History::default(),
             disk_reserve: 256 << 20,
             schemas: Vec::new(),
@@ -64,7 +82,9 @@ impl Default for Config {
             properties: IndexMap::new(),
             receive_ports: IndexMap::new(),
             send_ports: IndexMap::new(),
+            send_port_groups: IndexMap::new(),
             applications: IndexMap::new(),
+            orchestrations: IndexMap::new(),
             scripts: Scripts::default(),
         }
     }
@@ -77,6 +97,7 @@ pub struct NodeConfig {
     pub data: PathBuf,
     pub listen: SocketAddr,
     pub admin: SocketAddr,
+    pub tls: Option<Tls>,
 }
 
 /// Retention of closed records, and of the bodies of messages that ever failed. Open items are never removed.
@@ -125,7 +146,7 @@ impl Default for Scripts {
 pub struct Property {
     /// How values are read, and how filters compare them.
     pub r#type: PropertyType,
-    /// Keeps the value out of context files.
+    /// Keeps the value out of context files, and from subscribers with `body: false`.
     pub sensitive: bool,
 }
 

@@ -7,7 +7,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ReceiveStep, State};
+use super::forms::switch;
+use super::map::maps;
+use super::{MapFile, ReceiveStep, SendStep, State, Window, default_max_size};
 use crate::units::{DurationText, SizeText};
 
 /// A named group of locations whose failures are handled alike.
@@ -18,10 +20,37 @@ pub struct ReceivePort {
     pub route_failed_messages: bool,
     /// The port's locations, by name.
     pub locations: IndexMap<String, Location>,
+    /// Maps for incoming documents, chosen by message type.
+    #[serde(deserialize_with = "maps")]
+    pub maps: Vec<MapFile>,
+    /// Makes each caller wait for a response. The port's locations must be `http`. `true` takes the defaults.
+    #[serde(deserialize_with = "switch")]
+    pub two_way: Option<RequestResponse>,
     /// A stopped port takes nothing in at any location.
     pub state: State,
     /// The port's former name, whose open items it takes over.
     pub renamed_from: Option<String>,
+}
+
+/// How a two-way receive port answers its callers.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct RequestResponse {
+    /// How long a caller waits for the response.
+    #[serde(deserialize_with = "DurationText::read", serialize_with = "DurationText::write")]
+    #[schemars(with = "DurationText")]
+    pub timeout: Duration,
+    /// The send steps that the response passes through.
+    pub pipeline: Vec<SendStep>,
+    /// Maps for the response, chosen by message type.
+    #[serde(deserialize_with = "maps")]
+    pub maps: Vec<MapFile>,
+}
+
+impl Default for RequestResponse {
+    fn default() -> Self {
+        Self { timeout: Duration::from_mins(20), pipeline: Vec::new(), maps: Vec::new() }
+    }
 }
 
 /// One source of messages, and the pipeline that they pass through.
@@ -30,19 +59,27 @@ pub struct ReceivePort {
 pub struct Location {
     /// Where messages come from.
     pub from: Source,
-    /// At most one disassembler (`xml`, `json` or `lines`), then `validate`. With no steps the bytes pass through.
+    /// In order: `smime`, at most one disassembler (`xml`, `json` or `lines`), `validate`, `resolve_party`. A `script`
+    /// can stand anywhere. With no steps the bytes pass through.
     #[serde(default)]
     pub pipeline: Vec<ReceiveStep>,
     /// What happens to a message that fails on the way in. `suspend` keeps it, or publishes the error message where
     /// the port routes failures; `suspend_non_resumable` keeps it but bars `resume`; `refuse` tells the sender and
-    /// stores nothing.
+    /// stores nothing. The default is `suspend`, but `refuse` on a two-way port that does not route failures.
+    pub on_failure: Option<OnFailure>,
+    /// Publishes messages in order of arrival. Files are taken one at a time, oldest first.
     #[serde(default)]
-    pub on_failure: OnFailure,
-    /// Lets anyone post to an HTTP location. Required when `listen` is not a loopback address.
+    pub ordered: bool,
+    /// The location takes messages in only during this window.
+    pub window: Option<Window>,
+    /// The parties and users who may post to an HTTP location. `admin` is the local admin.
+    #[serde(default)]
+    pub allow: Vec<String>,
+    /// Lets anyone post to an HTTP location. It or `allow` is required when `listen` is not a loopback address.
     #[serde(default)]
     pub anonymous: bool,
     /// The largest message accepted.
-    #[serde(default = "Location::default_max_size")]
+    #[serde(default = "default_max_size")]
     #[serde(deserialize_with = "SizeText::read", serialize_with = "SizeText::write")]
     #[schemars(with = "SizeText")]
     pub max_size: u64,
@@ -59,16 +96,25 @@ impl Location {
         Self {
             from,
             pipeline: Vec::new(),
-            on_failure: OnFailure::default(),
+            on_failure: None,
+            ordered: false,
+            window: None,
+            allow: Vec::new(),
             anonymous: false,
-            max_size: Self::default_max_size(),
+            max_size: default_max_size(),
             state: State::default(),
             renamed_from: None,
         }
     }
 
-    fn default_max_size() -> u64 {
-        2 << 30
+    /// What happens to a message that fails here, where this is a location of `port`.
+    pub fn on_failure(&self, port: &ReceivePort) -> OnFailure {
+        let only_the_caller_cares = port.two_way.is_some() && !port.route_failed_messages;
+        self.on_failure.unwrap_or(if only_the_caller_cares {
+            OnFailure::Refuse
+        } else {
+            OnFailure::Suspend
+        })
     }
 }
 

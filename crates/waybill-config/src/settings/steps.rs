@@ -1,13 +1,19 @@
 //! The steps of a receive pipeline.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::SmimeDecodeStep;
 
 /// One step of a receive pipeline. A step with no settings can be written as its name alone.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReceiveStep {
+    /// Decrypts and verifies.
+    Smime(SmimeDecodeStep),
     /// Disassembles XML.
     Xml(XmlStep),
     /// Disassembles JSON or JSON Lines.
@@ -16,16 +22,23 @@ pub enum ReceiveStep {
     Lines(LinesStep),
     /// Validates each document.
     Validate(ValidateStep),
+    /// Finds the party that sent the message.
+    ResolveParty(ResolvePartyStep),
+    /// Passes the message through the function that this JavaScript file exports.
+    Script(PathBuf),
 }
 
 impl ReceiveStep {
     /// The step's key in the configuration.
     pub fn key(&self) -> &'static str {
         match self {
+            Self::Smime(_) => "smime",
             Self::Xml(_) => "xml",
             Self::Json(_) => "json",
             Self::Lines(_) => "lines",
             Self::Validate(_) => "validate",
+            Self::ResolveParty(_) => "resolve_party",
+            Self::Script(_) => "script",
         }
     }
 }
@@ -103,4 +116,12 @@ pub struct ValidateStep {
     pub schemas: Vec<String>,
     /// An invalid document fails alone. Otherwise it fails the whole interchange.
     pub recoverable: bool,
+}
+
+/// Sets `BTS.SourcePartyID` from the message's signature, or else from the sender's client certificate or token.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ResolvePartyStep {
+    /// Fails a message whose sender is no known party.
+    pub require: bool,
 }

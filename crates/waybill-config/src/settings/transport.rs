@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::units::DurationText;
@@ -27,6 +27,9 @@ pub enum Transport {
     Command(CommandTransport),
     /// Plays the calls on the class that this JavaScript file exports. Components and exception classes only.
     Script(PathBuf),
+    /// Delivers to the address in each message's `BTS.OutboundTransportLocation`. Send ports only, and never with or
+    /// as a backup.
+    Dynamic(DynamicTransport),
 }
 
 impl Transport {
@@ -38,6 +41,7 @@ impl Transport {
             Self::Pull => "pull",
             Self::Command(_) => "command",
             Self::Script(_) => "script",
+            Self::Dynamic(_) => "dynamic",
         }
     }
 }
@@ -99,6 +103,9 @@ pub struct HttpTransport {
     pub headers: IndexMap<String, String>,
     /// The `Content-Type` header, in place of the message's own.
     pub content_type: Option<String>,
+    /// What a status code means, in place of its usual meaning. `response` makes the answer a two-way port's response.
+    #[serde(default, deserialize_with = "statuses")]
+    pub statuses: IndexMap<u16, StatusMeaning>,
     /// How long one attempt may take.
     #[serde(default = "default_timeout")]
     #[serde(deserialize_with = "DurationText::read", serialize_with = "DurationText::write")]
@@ -114,12 +121,46 @@ impl HttpTransport {
             method: Self::default_method(),
             headers: IndexMap::new(),
             content_type: None,
+            statuses: IndexMap::new(),
             timeout: default_timeout(),
         }
     }
 
     fn default_method() -> String {
         "POST".into()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StatusMeaning {
+    Response,
+    Success,
+    Permanent,
+    Retry,
+}
+
+/// Posts to the URL, or writes the file, that each message names.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DynamicTransport {
+    /// The URL prefixes and folders that messages may name. Any other address is a permanent failure.
+    #[schemars(length(min = 1))]
+    pub allow: Vec<String>,
+    /// How long one HTTP attempt may take.
+    #[serde(default = "default_timeout")]
+    #[serde(deserialize_with = "DurationText::read", serialize_with = "DurationText::write")]
+    #[schemars(with = "DurationText")]
+    pub timeout: Duration,
+    /// What a message's relative path is relative to. Loading sets it, and makes the folders in `allow` absolute.
+    #[serde(skip)]
+    pub directory: PathBuf,
+}
+
+impl DynamicTransport {
+    /// A transport with the default time-out.
+    pub fn new(allow: Vec<String>, directory: impl Into<PathBuf>) -> Self {
+        Self { allow, timeout: default_timeout(), directory: directory.into() }
     }
 }
 
@@ -146,6 +187,25 @@ impl CommandTransport {
     pub fn new(run: Vec<String>, directory: impl Into<PathBuf>) -> Self {
         Self { run, timeout: default_timeout(), directory: directory.into() }
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Status(u16);
+
+impl<'de> Deserialize<'de> for Status {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match String::deserialize(from)?.parse() {
+            Ok(code @ 200..=599) => Ok(Self(code)),
+            _ => Err(D::Error::custom(
+                "this is not an HTTP status code\nwrite a number from 200 to 599",
+            )),
+        }
+    }
+}
+
+fn statuses<'de, D: Deserializer<'de>>(from: D) -> Result<IndexMap<u16, StatusMeaning>, D::Error> {
+    let statuses = IndexMap::<Status, StatusMeaning>::deserialize(from)?;
+    Ok(statuses.into_iter().map(|(status, meaning)| (status.0, meaning)).collect())
 }
 
 fn default_timeout() -> Duration {
