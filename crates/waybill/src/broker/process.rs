@@ -1,0 +1,62 @@
+//! What a broker needs of the process that it has to itself: a log, and the signals.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
+use signal_hook::iterator::Signals;
+use tracing::level_filters::LevelFilter;
+use waybill_engine::SystemClock;
+
+use super::Broker;
+use crate::cli::Usage;
+
+/// Starts a broker that logs to standard error and obeys signals. `WAYBILL_LOG` overrides `level`.
+pub fn start(file: &Path, level: LevelFilter) -> Result<Broker> {
+    start_log(level)?;
+    // Caught first, so that a signal during the start waits for it.
+    let mut signals = catch_signals().context("cannot catch signals")?;
+    let broker = Broker::start(file, Arc::new(SystemClock::default()))?;
+    broker.hold_admin_port()?;
+    // Weak, since this thread outlives the broker and must not keep its store open.
+    let control = Arc::downgrade(&broker.control());
+    thread::Builder::new().name("signals".into()).spawn(move || {
+        for signal in &mut signals {
+            match control.upgrade() {
+                Some(control) if signal == SIGHUP => drop(control.reload()),
+                Some(control) => control.shutdown(),
+                None => return,
+            }
+        }
+    })?;
+    Ok(broker)
+}
+
+fn start_log(default: LevelFilter) -> Result<()> {
+    let level = match env::var("WAYBILL_LOG") {
+        Ok(level) if !level.is_empty() => level.parse().map_err(|_| {
+            Usage("WAYBILL_LOG must be off, error, warn, info, debug or trace".into())
+        })?,
+        _ => default,
+    };
+    let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+    let log = tracing_subscriber::fmt().with_max_level(level).with_target(false);
+    // Reporting that standard error is closed, on standard error, would panic.
+    log.log_internal_errors(false).with_writer(io::stderr).with_ansi(colour).init();
+    Ok(())
+}
+
+/// A second SIGTERM or SIGINT ends the process at once, which loses nothing that was acknowledged.
+fn catch_signals() -> io::Result<Signals> {
+    let stopping = Arc::new(AtomicBool::new(false));
+    for signal in [SIGTERM, SIGINT] {
+        flag::register_conditional_shutdown(signal, 1, stopping.clone())?;
+        flag::register(signal, stopping.clone())?;
+    }
+    Signals::new([SIGHUP, SIGTERM, SIGINT])
+}

@@ -1,0 +1,148 @@
+//! Finding the broker, and talking to its admin API.
+
+use std::env;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use reqwest::blocking::{RequestBuilder, Response};
+use reqwest::{Method, StatusCode, Url, redirect};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use waybill_server::api::{PREFIX, ProblemDocument};
+
+use crate::Presence;
+use crate::broker::files::read_token;
+use crate::cli::Options;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Client {
+    http: reqwest::blocking::Client,
+    url: Url,
+    token: String,
+    /// What to say when nothing answers.
+    absent: String,
+}
+
+/// The broker's own account of why it did not do something.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.detail)]
+pub struct Refused(pub Box<ProblemDocument>);
+
+impl Client {
+    pub fn find(options: &Options) -> Result<Client> {
+        let given = env::var("WAYBILL_TOKEN").ok().map(|token| token.trim().to_owned());
+        let given = given.filter(|token| !token.is_empty());
+        let (url, token, absent) = match (&options.url, given) {
+            (Some(url), given) => {
+                let absent =
+                    format!("no broker is running at {}", url.origin().ascii_serialization());
+                (url.clone(), given.map_or_else(|| own_token(options, url), Ok)?, absent)
+            }
+            (None, given) => {
+                let (url, data) = local(options)?;
+                (url, given.map_or_else(|| read_token(&data), Ok)?, not_running(options))
+            }
+        };
+        Ok(Client { http: http_client(&url)?, url, token, absent })
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
+        self.answer(self.request(Method::GET, path).query(query))
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
+        self.answer(self.request(Method::POST, path).json(body))
+    }
+
+    /// Each part of `path` is escaped.
+    pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.url.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(PREFIX.split('/').skip(1)).extend(path);
+        }
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    pub fn answer<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        let json = self.send(request)?.bytes().context("the broker's answer broke off")?;
+        serde_json::from_slice(&json).context("cannot understand the broker's answer")
+    }
+
+    /// Anything but success is an error.
+    pub fn send(&self, request: RequestBuilder) -> Result<Response> {
+        let response = request.send().map_err(|error| {
+            let (unreachable, error) = (error.is_connect(), anyhow!(error));
+            match error.root_cause() {
+                cause if unreachable => anyhow!("{} ({cause})", self.absent),
+                cause => anyhow!("the broker gave no answer, so the outcome is unknown: {cause}"),
+            }
+        })?;
+        let (status, address) = (response.status(), self.url.origin().ascii_serialization());
+        if status.is_success() {
+            return Ok(response);
+        }
+        match response.json::<ProblemDocument>() {
+            Ok(_) if status == StatusCode::UNAUTHORIZED => bail!(
+                "the broker at {address} refused the token. \
+                 It comes from WAYBILL_TOKEN if that is set, or else from `token` in the data folder"
+            ),
+            Ok(problem) => Err(Refused(Box::new(problem)).into()),
+            Err(_) => bail!("{address} answered {status}. Is it a broker's `admin` address?"),
+        }
+    }
+
+    /// Whether anything has the admin port open, even if it does not answer.
+    pub fn is_listening(&self, patience: Duration) -> bool {
+        let asked = self.request(Method::GET, &["status"]).timeout(patience).send();
+        asked.err().is_none_or(|error| error.is_timeout())
+    }
+}
+
+/// The URL at which this machine reaches a listener.
+pub fn local_url(mut address: SocketAddr) -> String {
+    match address {
+        _ if !address.ip().is_unspecified() => {}
+        SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+    }
+    format!("http://{address}")
+}
+
+/// The admin address and data folder of the configuration's broker.
+fn local(options: &Options) -> Result<(Url, PathBuf)> {
+    let data = waybill_config::load_node(options.existing_config()?)?.data;
+    let presence = Presence::read(&data)?.with_context(|| not_running(options))?;
+    Ok((local_url(presence.admin).parse()?, data))
+}
+
+/// A broker's token goes to that broker alone.
+fn own_token(options: &Options, url: &Url) -> Result<String> {
+    match local(options) {
+        Ok((own, data)) if own == *url => read_token(&data),
+        _ => {
+            bail!("--url needs the broker's token in WAYBILL_TOKEN: see `token` in its data folder")
+        }
+    }
+}
+
+fn not_running(options: &Options) -> String {
+    format!("the broker is not running. Start it with `{}`", options.command("run"))
+}
+
+fn http_client(url: &Url) -> Result<reqwest::blocking::Client> {
+    // This fails only when a provider is already installed.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    // No overall time-out: a large file, a paced action and a followed stream take as long as they take.
+    let builder = reqwest::blocking::Client::builder()
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .timeout(None);
+    // Plain HTTP must work on a machine with no root certificates.
+    let builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
+    builder.build().context("cannot set up an HTTP client")
+}

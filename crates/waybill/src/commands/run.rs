@@ -1,0 +1,77 @@
+//! `run`, `reload` and `shutdown`.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+use reqwest::Method;
+use serde_json::json;
+use tracing::level_filters::LevelFilter;
+use waybill_server::api::Reloaded;
+
+use crate::broker::process;
+use crate::cli::Options;
+use crate::client::{Client, Refused};
+use crate::output::{self, note, say};
+
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn run(options: &Options) -> Result<()> {
+    let broker = process::start(options.existing_config()?, LevelFilter::INFO)?;
+    if !broker.warnings().is_empty() {
+        note(broker.warnings());
+    }
+    let presence = broker.presence();
+    if options.json {
+        output::json(&presence)?;
+    } else {
+        say(format_args!(
+            "Waybill is listening on http://{} (admin: http://{}). Ctrl-C stops it.",
+            presence.listen, presence.admin
+        ))?;
+    }
+    broker.wait()
+}
+
+pub fn reload(options: &Options) -> Result<()> {
+    let client = Client::find(options)?;
+    let reloaded: Reloaded = match client.answer(client.request(Method::POST, &["reload"])) {
+        Ok(reloaded) => reloaded,
+        Err(error) => {
+            let Refused(refusal) = error.downcast()?;
+            let Some(report) = refusal.report else { bail!(refusal.detail) };
+            if options.json {
+                output::json(&json!({ "ok": false, "problems": refusal.problems }))?;
+            }
+            note(report);
+            bail!("the configuration was refused, and the old one runs on");
+        }
+    };
+    if options.json {
+        return output::json(&json!({ "ok": true, "problems": reloaded.warnings }));
+    }
+    if !reloaded.report.is_empty() {
+        note(reloaded.report);
+    }
+    say("Reloaded.")
+}
+
+pub fn shutdown(options: &Options) -> Result<()> {
+    let client = Client::find(options)?;
+    client.send(client.request(Method::POST, &["shutdown"]))?;
+    // The admin port is the last thing that a broker lets go of. One failure may be only a connection closing.
+    let (began, mut failures) = (Instant::now(), 0);
+    while failures < 2 {
+        ensure!(
+            began.elapsed() < SHUTDOWN_PATIENCE,
+            "the broker was told to shut down, but its port is still open after a minute"
+        );
+        thread::sleep(Duration::from_millis(10));
+        failures = if client.is_listening(Duration::from_secs(1)) { 0 } else { failures + 1 };
+    }
+    if options.json {
+        output::json(&json!({ "stopped": true }))
+    } else {
+        say("The broker has stopped.")
+    }
+}
