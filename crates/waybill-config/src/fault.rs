@@ -81,7 +81,7 @@ impl de::Error for Fault {
     }
 }
 
-fn suggest(found: &str, allowed: &[&str], introduction: &str) -> String {
+pub(crate) fn suggest(found: &str, allowed: &[&str], introduction: &str) -> String {
     let found = found.to_lowercase();
     let likeness =
         allowed.iter().map(|name| (strsim::normalized_damerau_levenshtein(&found, name), name));

@@ -179,8 +179,9 @@ impl Paths<'_> {
             Transport::Dynamic(dynamic) => {
                 dynamic.directory = self.sources.directory(at).into();
                 for (index, entry) in dynamic.allow.iter_mut().enumerate() {
-                    if !entry.contains("://") {
-                        let mut folder = PathBuf::from(&*entry);
+                    let (scheme, path) = entry.split_once("://").unwrap_or(("file", entry));
+                    if scheme.eq_ignore_ascii_case("file") {
+                        let mut folder = PathBuf::from(path);
                         self.resolve(&mut folder, at, &["dynamic", "allow", &index.to_string()]);
                         *entry = folder.to_string_lossy().into_owned();
                     }

@@ -14,7 +14,8 @@ Every key of `waybill.yaml`. [Configuration](configuration.md) explains files, i
 ";
 
 /// These keys, and so their sections, come first, in the order that a message meets them.
-const LEADING: [&str; 3] = ["receive_ports", "send_ports", "applications"];
+const LEADING: [&str; 5] =
+    ["receive_ports", "send_ports", "send_port_groups", "applications", "orchestrations"];
 
 /// The reference page, as Markdown.
 pub fn reference() -> String {
@@ -96,7 +97,14 @@ impl<'a> Page<'a> {
         }
         match setting["type"].as_str().or(setting["type"][0].as_str()).unwrap_or_default() {
             "array" => format!("list of {}", self.type_of(&setting["items"])),
-            "object" => format!("map of {}", self.type_of(&setting["additionalProperties"])),
+            "object" => {
+                let by_pattern =
+                    setting["patternProperties"].as_object().and_then(|all| all.values().next());
+                format!(
+                    "map of {}",
+                    self.type_of(by_pattern.unwrap_or(&setting["additionalProperties"]))
+                )
+            }
             "string" => "text".into(),
             other => other.into(),
         }
@@ -117,7 +125,7 @@ impl<'a> Page<'a> {
         }
         self.linked.insert(name);
         let title = heading(name);
-        format!("[{title}](#{})", title.to_lowercase().replace(' ', "-"))
+        format!("[{title}](#{})", title.to_lowercase().replace(' ', "-").replace('/', ""))
     }
 }
 
@@ -135,5 +143,10 @@ fn heading(type_name: &str) -> String {
             words.push(c);
         }
     }
-    words.replace("Http", "HTTP").replace("Xml", "XML").replace("Json", "JSON")
+    words
+        .replace("Http", "HTTP")
+        .replace("Xml", "XML")
+        .replace("Json", "JSON")
+        .replace("Tls", "TLS")
+        .replace("Smime", "S/MIME")
 }

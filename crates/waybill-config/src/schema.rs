@@ -32,8 +32,8 @@ fn unwrap_description(schema: &mut Schema) {
     }
 }
 
-/// The loader takes more than the types say: nothing for an empty map or list, a choice's name alone, the short form of
-/// `command`, a number where text is wanted, and a variable anywhere.
+/// The loader takes more than the types say: nothing for an empty map or list, a choice's name alone, the short forms of
+/// `command`, of a map and of a switch, a number where text is wanted, and a variable anywhere.
 fn allow_other_spellings(schema: &mut Schema) {
     const VARIABLE: &str = r"\$\{";
     let mut types = match schema.get("type") {
@@ -45,6 +45,12 @@ fn allow_other_spellings(schema: &mut Schema) {
         Some("object") if schema.pointer("/properties/run").is_some() => {
             types.push("array".into());
             schema.insert("minItems".into(), 1.into());
+        }
+        Some("object")
+            if schema.pointer("/properties/file").is_some()
+                && schema.pointer("/properties/from").is_some() =>
+        {
+            types.push("string".into());
         }
         Some("boolean" | "integer") => {
             types.push("string".into());
@@ -61,6 +67,13 @@ fn allow_other_spellings(schema: &mut Schema) {
             types.extend(["number".into(), "boolean".into()]);
         }
         _ => {}
+    }
+    for switch in ["two_way", "ordered"] {
+        if let Some(Value::Array(forms)) =
+            schema.pointer_mut(&format!("/properties/{switch}/anyOf"))
+        {
+            forms.push(json!({ "type": "boolean" }));
+        }
     }
     types.dedup();
     if types.len() > 1 {

@@ -20,6 +20,15 @@ impl Checker<'_> {
         self.section(&["applications"], &config.applications, &['/', '.'], |each| {
             each.renamed_from.as_ref()
         });
+        self.section(&["send_port_groups"], &config.send_port_groups, &['/'], |each| {
+            each.renamed_from.as_ref()
+        });
+        self.section(&["orchestrations"], &config.orchestrations, &['/'], |each| {
+            each.renamed_from.as_ref()
+        });
+        self.section(&["certificates"], &config.certificates, &[], |_| None);
+        self.section(&["parties"], &config.parties, &[], |_| None);
+        self.section(&["users"], &config.users, &[], |_| None);
         for (name, port) in &config.receive_ports {
             let at = ["receive_ports", name, "locations"];
             self.section(&at, &port.locations, &['/'], |location| location.renamed_from.as_ref());
@@ -73,6 +82,10 @@ impl Checker<'_> {
         let receive =
             config.receive_ports.keys().map(|name| (name.clone(), ["receive_ports", name]));
         let send = config.send_ports.keys().map(|name| (name.clone(), ["send_ports", name]));
+        let groups =
+            config.send_port_groups.keys().map(|name| (name.clone(), ["send_port_groups", name]));
+        let orchestrations =
+            config.orchestrations.keys().map(|name| (name.clone(), ["orchestrations", name]));
         let applications = config.applications.iter().flat_map(|(name, application)| {
             let mut rungs = application.retry.for_application().queues;
             rungs.sort_unstable();
@@ -82,14 +95,16 @@ impl Checker<'_> {
             queues.map(move |queue| (queue, ["applications", name]))
         });
         let mut owners = HashMap::new();
-        for (queue, at) in applications.chain(receive).chain(send) {
+        for (queue, at) in
+            applications.chain(receive).chain(send).chain(groups).chain(orchestrations)
+        {
             if let Some(first) = owners.insert(queue.clone(), at) {
                 let message = format!(
                     "the name `{queue}` is taken by `{}`, at {}",
                     first.join("."),
                     self.sources.describe(&first)
                 );
-                let help = "rename one: ports, applications and an application's queues share one set of names";
+                let help = "rename one: ports, groups, orchestrations, applications and an application's queues share one set of names";
                 self.refuse(&at, &[], message, help);
             }
         }

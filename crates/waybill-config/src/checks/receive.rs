@@ -1,15 +1,20 @@
 //! Rules for receive locations.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Checker;
-use crate::{FileSource, HttpSource, Location, ReceiveStep, Source};
+use super::{Checker, real};
+use crate::{FileSource, HttpSource, Location, Source};
 
 impl Checker<'_> {
     pub(super) fn receive_ports(&mut self) {
         let (mut paths, mut folders) = (HashMap::new(), HashMap::new());
         for (port_name, port) in &self.config.receive_ports {
+            if let Some(two_way) = &port.two_way {
+                let at = ["receive_ports", port_name, "two_way"];
+                self.above_zero(two_way.timeout.is_zero(), &at, &["timeout"]);
+                self.send_pipeline(&two_way.pipeline, &at);
+            }
             for (name, location) in &port.locations {
                 let at = ["receive_ports", port_name, "locations", name];
                 let (first, keys, what) = match &location.from {
@@ -19,6 +24,10 @@ impl Checker<'_> {
                     }
                     Source::File(file) => {
                         self.file_source(location, file, &at);
+                        if port.two_way.is_some() {
+                            let help = "use `http`, or move the location to a one-way port";
+                            self.refuse(&at, &["from"], "a folder cannot answer a request", help);
+                        }
                         let files = (real(&file.folder), file.mask.to_lowercase());
                         (folders.insert(files, at), ["from", "file", "folder"], "folder and mask")
                     }
@@ -35,7 +44,8 @@ impl Checker<'_> {
                     );
                 }
                 self.above_zero(location.max_size == 0, &at, &["max_size"]);
-                self.pipeline(&location.pipeline, &at);
+                self.receive_pipeline(&location.pipeline, &at);
+                self.window(location.window.as_ref(), &at);
             }
         }
     }
@@ -67,14 +77,22 @@ impl Checker<'_> {
                 "write the path alone",
             );
         }
-        if !location.anonymous && !self.config.listen.ip().to_canonical().is_loopback() {
+        self.callers(&location.allow, at, "allow");
+        if location.anonymous && !location.allow.is_empty() {
+            let message = "`anonymous` lets in those whom `allow` keeps out";
+            self.refuse(at, &["anonymous"], message, "keep one of them");
+        }
+        if !location.anonymous
+            && location.allow.is_empty()
+            && !self.config.listen.ip().to_canonical().is_loopback()
+        {
             let message =
                 "`listen` is not a loopback address, so this location would be open to the network";
             self.refuse(
                 at,
                 &[],
                 message,
-                "add `anonymous: true` to the location to allow that, or listen on 127.0.0.1",
+                "add `allow: [PARTY]` or `anonymous: true` to the location, or listen on 127.0.0.1",
             );
         }
     }
@@ -92,8 +110,17 @@ impl Checker<'_> {
             }
         }
         self.above_zero(file.poll.is_zero(), at, &["from", "file", "poll"]);
-        if location.anonymous {
-            self.refuse(at, &["anonymous"], "only an HTTP location takes `anonymous`", "remove it");
+        for (key, is_set) in
+            [("anonymous", location.anonymous), ("allow", !location.allow.is_empty())]
+        {
+            if is_set {
+                self.refuse(
+                    at,
+                    &[key],
+                    format!("only an HTTP location takes `{key}`"),
+                    "remove it",
+                );
+            }
         }
         if self.takes_own_files(file) {
             let message = "this location would take and remove Waybill's own files";
@@ -110,32 +137,4 @@ impl Checker<'_> {
         let mut own_files = self.sources.files.iter().filter(|own| takes(&own.absolute));
         folder == real(&self.config.data) || own_files.any(|own| real(own.directory()) == folder)
     }
-
-    fn pipeline(&mut self, steps: &[ReceiveStep], at: &[&str]) {
-        let disassemblers =
-            steps.iter().enumerate().filter(|(_, step)| !matches!(step, ReceiveStep::Validate(_)));
-        for (count, (index, _)) in disassemblers.enumerate() {
-            if count > 0 {
-                let help = "keep one of `xml`, `json` and `lines`";
-                self.refuse(
-                    at,
-                    &["pipeline", &index.to_string()],
-                    "a pipeline takes one disassembler",
-                    help,
-                );
-            } else if index > 0 {
-                self.refuse(
-                    at,
-                    &["pipeline", "0"],
-                    "`validate` must follow the disassembler",
-                    "move it down",
-                );
-            }
-        }
-    }
-}
-
-/// Sees through links and `..` where the folder already exists.
-fn real(folder: &Path) -> PathBuf {
-    folder.canonicalize().unwrap_or_else(|_| folder.into())
 }

@@ -1,7 +1,9 @@
 //! Rules for send ports and applications.
 
-use super::Checker;
-use crate::{InDoubt, Retry, Transport};
+use std::path::Path;
+
+use super::{Checker, real};
+use crate::{DynamicTransport, InDoubt, Retry, SendPort, StatusMeaning, Transport};
 
 const MAX_DELAYS: usize = 256;
 const MAX_CONCURRENCY: usize = 65_536;
@@ -11,21 +13,56 @@ impl Checker<'_> {
         for (name, port) in &self.config.send_ports {
             let at = ["send_ports", name];
             self.concurrency(port.concurrency, &at);
-            self.port_destination(&port.to, &port.retry, &at);
-            if let Some(backup) = &port.backup {
-                self.port_destination(&backup.to, &backup.retry, &["send_ports", name, "backup"]);
-                if backup.to == Transport::Pull {
-                    let help = "use `file`, `http` or `command`";
-                    self.refuse(&at, &["backup", "to", "pull"], "`pull` cannot be a backup", help);
-                }
-            } else if port.in_doubt == InDoubt::Backup {
+            self.port_destination(port, &port.to, &port.retry, &at);
+            self.backup(port, name);
+            self.window(port.window.as_ref(), &at);
+            self.send_pipeline(&port.pipeline, &at);
+            self.grants(&port.certificates, &at);
+            if let Some(two_way) = &port.two_way {
+                let at = ["send_ports", name, "two_way"];
+                self.above_zero(two_way.max_size == 0, &at, &["max_size"]);
+                self.receive_pipeline(&two_way.pipeline, &at);
+            }
+            if port.to == Transport::Pull {
+                self.callers(&port.allow, &at, "allow");
+            } else if !port.allow.is_empty() {
+                self.refuse(&at, &["allow"], "only a `pull` port takes `allow`", "remove it");
+            }
+            if !(1..=10).contains(&port.priority) {
                 self.refuse(
                     &at,
-                    &["in_doubt"],
-                    "this port has no backup",
-                    "add `backup`, or remove `in_doubt`",
+                    &["priority"],
+                    "priorities run from 1 to 10",
+                    "write 1 for the most urgent",
                 );
             }
+        }
+    }
+
+    fn backup(&mut self, port: &SendPort, name: &str) {
+        let Some(backup) = &port.backup else {
+            if port.in_doubt == InDoubt::Backup {
+                let help = "add `backup`, or remove `in_doubt`";
+                self.refuse(&["send_ports", name], &["in_doubt"], "this port has no backup", help);
+            }
+            return;
+        };
+        let at = ["send_ports", name, "backup"];
+        self.port_destination(port, &backup.to, &backup.retry, &at);
+        self.window(backup.window.as_ref(), &at);
+        if matches!(backup.to, Transport::Pull | Transport::Dynamic(_)) {
+            let (key, help) = (backup.to.key(), "use `file`, `http` or `command`");
+            self.refuse(&at, &["to", key], format!("`{key}` cannot be a backup"), help);
+        }
+        if port.ordered.is_some() {
+            self.refuse(
+                &at,
+                &[],
+                "an ordered port cannot have a backup",
+                "remove `backup` or `ordered`",
+            );
+        } else if matches!(port.to, Transport::Dynamic(_)) {
+            self.refuse(&at, &[], "a dynamic port cannot have a backup", "remove `backup`");
         }
     }
 
@@ -35,28 +72,35 @@ impl Checker<'_> {
             self.concurrency(application.concurrency, &at);
             self.retry(&application.retry, &at);
             self.retry_queues(&application.retry, &at);
+            self.callers(&application.trusted, &at, "trusted");
             for (name, component) in &application.components {
+                let at = ["applications", application_name, "components", name];
+                self.callers(&component.allow, &at, "allow");
                 for (key, transport) in [
                     ("to", Some(&component.to)),
                     ("exception_class", component.exception_class.as_ref()),
                 ] {
                     let Some(transport) = transport else { continue };
-                    let at = ["applications", application_name, "components", name, key];
-                    self.transport(transport, &at);
-                    if matches!(transport, Transport::File(_)) {
+                    let at = [&at[..], &[key]].concat();
+                    self.transport(transport, false, &at);
+                    if matches!(transport, Transport::File(_) | Transport::Dynamic(_)) {
                         let help = "use `script`, `http`, `command` or `pull`";
-                        self.refuse(&at, &["file"], "calls cannot be played on a file", help);
+                        let message = format!("calls cannot be played on `{}`", transport.key());
+                        self.refuse(&at, &[transport.key()], message, help);
                     }
                 }
             }
         }
     }
 
-    fn port_destination(&mut self, to: &Transport, retry: &Retry, at: &[&str]) {
-        self.transport(to, &[at, &["to"]].concat());
+    fn port_destination(&mut self, port: &SendPort, to: &Transport, retry: &Retry, at: &[&str]) {
+        self.transport(to, port.two_way.is_some(), &[at, &["to"]].concat());
         if matches!(to, Transport::Script(_)) {
             let help = "use `file`, `http`, `command` or `pull`; a script belongs to an application's component";
             self.refuse(at, &["to", "script"], "a send port cannot deliver to a script", help);
+        } else if port.two_way.is_some() && matches!(to, Transport::File(_) | Transport::Pull) {
+            let help = "use `http` or `command`, or remove `two_way`";
+            self.refuse(at, &["to"], format!("`{}` gives no answer", to.key()), help);
         }
         self.retry(retry, at);
         if retry.queues.is_some() {
@@ -69,10 +113,17 @@ impl Checker<'_> {
         }
     }
 
-    fn transport(&mut self, transport: &Transport, at: &[&str]) {
+    fn transport(&mut self, transport: &Transport, two_way: bool, at: &[&str]) {
         match transport {
             Transport::Http(http) => {
-                self.above_zero(http.timeout.is_zero(), at, &["http", "timeout"])
+                self.above_zero(http.timeout.is_zero(), at, &["http", "timeout"]);
+                for (status, meaning) in &http.statuses {
+                    if *meaning == StatusMeaning::Response && !two_way {
+                        let keys = ["http", "statuses", &status.to_string()];
+                        let help = "write `success`, or add `two_way` to a send port";
+                        self.refuse(at, &keys, "nothing here takes a response", help);
+                    }
+                }
             }
             Transport::Command(command) => {
                 self.above_zero(command.timeout.is_zero(), at, &["command", "timeout"]);
@@ -85,7 +136,27 @@ impl Checker<'_> {
                     );
                 }
             }
-            Transport::Dynamic(_) | Transport::File(_) | Transport::Pull | Transport::Script(_) => {
+            Transport::Dynamic(dynamic) => self.dynamic(dynamic, &[at, &["dynamic"]].concat()),
+            Transport::File(_) | Transport::Pull | Transport::Script(_) => {}
+        }
+    }
+
+    fn dynamic(&mut self, dynamic: &DynamicTransport, at: &[&str]) {
+        self.above_zero(dynamic.timeout.is_zero(), at, &["timeout"]);
+        if dynamic.allow.is_empty() {
+            let help = "list the URL prefixes and folders that messages may name";
+            self.refuse(at, &["allow"], "this port can deliver nowhere", help);
+        }
+        let data = real(&self.config.data);
+        for (index, entry) in dynamic.allow.iter().enumerate() {
+            if data.starts_with(real(Path::new(entry))) {
+                let message = "messages could write among Waybill's own files";
+                self.refuse(
+                    at,
+                    &["allow", &index.to_string()],
+                    message,
+                    "name a folder that does not hold `data`",
+                );
             }
         }
     }

@@ -125,3 +125,15 @@ pub struct ResolvePartyStep {
     /// Fails a message whose sender is no known party.
     pub require: bool,
 }
+
+impl ReceiveStep {
+    /// For a disassembler, whether its documents fail one by one. None for any other step.
+    pub fn disassembles_recoverably(&self) -> Option<bool> {
+        match self {
+            Self::Xml(step) => Some(step.recoverable),
+            Self::Json(step) => Some(step.recoverable),
+            Self::Lines(step) => Some(step.recoverable),
+            Self::Smime(_) | Self::Validate(_) | Self::ResolveParty(_) | Self::Script(_) => None,
+        }
+    }
+}

@@ -1,10 +1,10 @@
 use crate::{Project, assert_refused};
 
-fn locations(entries: &str) -> String {
+pub fn locations(entries: &str) -> String {
     format!("receive_ports: {{ r: {{ locations: {{ {entries} }} }} }}")
 }
 
-fn port(settings: &str) -> String {
+pub fn port(settings: &str) -> String {
     format!("send_ports: {{ p: {{ {settings} }} }}")
 }
 

@@ -1,10 +1,12 @@
 //! Configurations as users write them, loaded from real files.
 #![allow(clippy::unwrap_used, reason = "helpers of tests may panic too")]
 
+mod access;
 mod checks;
 mod errors;
 mod files;
 mod generated;
+mod ports;
 mod properties;
 mod settings;
 mod variables;
