@@ -2,6 +2,9 @@
 
 use crate::{Failure, Item, Message, MessageId, Name, Origin, Property, Time, Value, names};
 
+/// The adapter of a port whose messages name their own destinations.
+pub const DYNAMIC: &str = "DYNAMIC";
+
 /// Where a message failed.
 #[derive(Clone, Copy, Debug)]
 pub struct Site<'a> {
@@ -42,7 +45,12 @@ pub fn error_message(
         set(names::ERROR_RECEIVE_PORT_NAME, own(names::RECEIVE_PORT_NAME), false);
         set(names::ERROR_INBOUND_TRANSPORT_LOCATION, own(names::INBOUND_TRANSPORT_LOCATION), false);
         set(names::ERROR_SEND_PORT_NAME, Some(site.port.into()), true);
-        set(names::ERROR_OUTBOUND_TRANSPORT_LOCATION, Some(site.address.into()), true);
+        let chosen = own(names::OUTBOUND_TRANSPORT_LOCATION).filter(|_| site.adapter == DYNAMIC);
+        set(
+            names::ERROR_OUTBOUND_TRANSPORT_LOCATION,
+            chosen.or_else(|| Some(site.address.into())),
+            true,
+        );
     }
     set(
         names::ERROR_ROUTING_FAILURE_REPORT_ID,

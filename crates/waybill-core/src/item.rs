@@ -34,6 +34,8 @@ pub struct Item {
     pub resume: Option<ResumePoint>,
     pub failure: Option<Box<Failure>>,
     pub trail: Trail,
+    /// Its message is only for those who are granted certain certificates.
+    pub sealed: bool,
     /// Set on an ordered port.
     pub order: Option<Order>,
     /// The key of what its send pipeline made, where that had effects, which a retry must not repeat.
@@ -171,6 +173,7 @@ impl Item {
             received: message.received,
             at: now,
             size: message.body.size(),
+            sealed: !message.identity.certificates.is_empty(),
             resume: Some(ResumePoint::Delivery),
             ..Item::default()
         }
@@ -186,6 +189,11 @@ impl Item {
     /// Whether it waits for its turn in an order, and not for a time.
     pub fn awaits_turn(&self) -> bool {
         self.state == State::Waiting && self.at == Time::NEVER
+    }
+
+    /// Whether later items with its order's key must wait for it.
+    pub fn holds_up_its_key(&self) -> bool {
+        self.state.is_open() && self.state != State::Held && self.resume.is_some()
     }
 
     pub fn holds_message(&self) -> bool {

@@ -117,6 +117,7 @@ pub struct Guard {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "the large one is also the commonest")]
 pub enum Change {
     /// Stores a message, or replaces the one with its key, and adds to the count of items that hold it.
     PutMessage {

@@ -10,7 +10,7 @@ use rust_decimal::Decimal;
 use serde::ser::Error as _;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, ToSmolStr};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PropertyType {
@@ -111,6 +111,15 @@ impl Value {
 
     pub fn as_str(&self) -> Option<&str> {
         if let Value::String(text) = self { Some(text) } else { None }
+    }
+
+    /// Text that equal values share.
+    pub fn canonical(&self) -> SmolStr {
+        match self {
+            Value::String(text) => text.clone(),
+            Value::Decimal(number) => number.normalize().to_smolstr(),
+            other => other.to_smolstr(),
+        }
     }
 
     /// Serializes as a bare JSON string, number or boolean.

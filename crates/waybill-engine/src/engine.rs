@@ -15,10 +15,10 @@ use crate::commit::stopped;
 use crate::dispatch::{Command, Hub, adopt};
 use crate::ids::Ids;
 use crate::intake::Sources;
-use crate::operate::{find_location, leave_removed_queues};
-use crate::plan::{Owner, Pace, Plan, Registry};
+use crate::operate::{find_location, leave_removed_queues, release_held};
+use crate::plan::{Owner, Pace, Plan, Queue, Registry};
 use crate::shared::Shared;
-use crate::{Clock, Door, Error, Parts, PullAnswer, PullRequest, Recorder, housekeeping};
+use crate::{Caller, Clock, Door, Error, Parts, PullAnswer, PullRequest, Recorder, housekeeping};
 
 /// How long a shutdown waits for attempts under way, and for pull consumers to acknowledge.
 const DRAIN_ATTEMPTS: Duration = Duration::from_secs(10);
@@ -89,6 +89,7 @@ impl Engine {
             uptime_at_start: housekeeping::stored_uptime(&*store)?.minus(clock.elapsed()),
             free_bytes: AtomicU64::new(store.free_bytes()?),
             plan: RwLock::new(Arc::new(plan)),
+            callers: Arc::default(),
             closing: AtomicBool::new(false),
             intake_turn: Default::default(),
             events: watch::Sender::new(()),
@@ -140,8 +141,10 @@ impl Engine {
 
     fn follow_plan(&self, control: &mut Control) {
         control.sources.follow(&self.shared);
-        leave_removed_queues(&self.shared)
-            .unwrap_or_else(|error| tracing::error!("emptying removed retry queues: {error}"));
+        let moved = leave_removed_queues(&self.shared).and_then(|()| release_held(&self.shared));
+        moved.unwrap_or_else(|error| {
+            tracing::error!("moving messages to suit the configuration: {error}")
+        });
     }
 
     /// Refuses new messages, gives those under way a while to end, and commits what is left as ready.
@@ -201,22 +204,51 @@ impl Engine {
     }
 
     /// A call on a component that does not exist is taken, and goes straight to the dead queue.
-    pub fn recorder(&self, application: &str, component: &str) -> Result<Recorder, Error> {
-        match self.shared.plan().named(application).map(|queue| &queue.owner) {
-            Some(Owner::Application(found)) => Ok(Recorder {
-                shared: self.shared.clone(),
-                application: found.queue,
-                component: component.into(),
-            }),
-            _ => Err(Error::NotFound(format!("there is no application named {application:?}"))),
+    pub fn recorder(
+        &self,
+        application: &str,
+        component: &str,
+        caller: Caller,
+    ) -> Result<Recorder, Error> {
+        let plan = self.shared.plan();
+        let found = plan.application(application);
+        let is_trusted =
+            found.is_some_and(|found| found.trusted.iter().any(|sender| sender == caller.name));
+        if !is_trusted {
+            caller.check(
+                found.and_then(|found| found.components.get(component)).map(|known| &known.allow),
+            )?;
         }
+        let found = found.ok_or_else(|| {
+            Error::NotFound(format!("there is no application named {application:?}"))
+        })?;
+        Ok(Recorder {
+            shared: self.shared.clone(),
+            application: found.queue,
+            component: component.into(),
+            is_trusted,
+        })
     }
 
     /// `name` is a pull port, or a pulled component as `Application.Component`.
-    pub async fn pull(&self, name: &str, request: PullRequest) -> Result<PullAnswer, Error> {
-        let queue = pull_queue(&self.shared.plan(), name).ok_or_else(|| {
-            Error::NotFound(format!("there is no pull port or pulled component named {name:?}"))
-        })?;
+    pub async fn pull(
+        &self,
+        name: &str,
+        caller: Caller<'_>,
+        request: PullRequest,
+    ) -> Result<PullAnswer, Error> {
+        let queue = {
+            let plan = self.shared.plan();
+            let found = pull_queue(&plan, name);
+            caller.check(found.map(|(_, allow)| allow))?;
+            found
+                .ok_or_else(|| {
+                    Error::NotFound(format!(
+                        "there is no pull port or pulled component named {name:?}"
+                    ))
+                })?
+                .0
+        };
         let (reply, answer) = oneshot::channel();
         self.shared.tell(Command::Pull { queue, request, reply });
         Ok(answer.await.map_err(|_| stopped())?)
@@ -237,13 +269,12 @@ impl Engine {
     }
 }
 
-fn pull_queue(plan: &Plan, name: &str) -> Option<QueueId> {
-    if let Some(queue) = plan.named(name).filter(|queue| queue.pace == Pace::Pull) {
-        return Some(queue.id);
+/// The queue, and who may pull from it.
+fn pull_queue<'a>(plan: &'a Plan, name: &str) -> Option<(QueueId, &'a Vec<String>)> {
+    if let Some(Queue { id, pace: Pace::Pull, owner: Owner::Send(port), .. }) = plan.named(name) {
+        return Some((*id, &port.allow));
     }
     let (application, component) = name.split_once(['.', '/'])?;
-    match &plan.named(application)?.owner {
-        Owner::Application(application) => application.components.get(component)?.pull_queue,
-        _ => None,
-    }
+    let component = plan.application(application)?.components.get(component)?;
+    Some((component.pull_queue?, &component.allow))
 }

@@ -5,6 +5,8 @@ use waybill_core::store::StoreError;
 pub enum Error {
     #[error("{0}")]
     NotFound(String),
+    #[error("{0}")]
+    Denied(String),
     /// The request makes no sense.
     #[error("{0}")]
     Invalid(String),

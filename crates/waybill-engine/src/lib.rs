@@ -1,6 +1,7 @@
 //! Running ports and queues. The folders follow the way of a message:
 //! `plan`, `intake`, `publish`, `commit`, `dispatch`, `targets`, and `operate` for the operator's verbs.
 
+mod caller;
 mod clock;
 mod commit;
 mod dispatch;
@@ -15,13 +16,14 @@ mod publish;
 mod shared;
 mod targets;
 
+pub use caller::Caller;
 pub use clock::{Clock, SystemClock};
 pub use dispatch::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 pub use engine::{Engine, Wiring};
 pub use error::Error;
-pub use intake::{Door, Recorder, Trial, TrialDocument, trial};
+pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::{
     Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
-    Selection, StatusView, SwitchVerb,
+    Selection, Sight, StatusView, SwitchVerb,
 };
 pub use plan::{Formats, Parts, Position, check};

@@ -9,6 +9,7 @@ use waybill_core::{Refusal, Time, Uptime};
 use crate::Clock;
 use crate::dispatch::Command;
 use crate::ids::Ids;
+use crate::intake::Callers;
 use crate::plan::Plan;
 
 /// What every part of a running engine can reach.
@@ -21,6 +22,7 @@ pub(crate) struct Shared {
     pub plan: RwLock<Arc<Plan>>,
     pub hub: mpsc::Sender<Command>,
     pub runtime: tokio::runtime::Handle,
+    pub callers: Arc<Callers>,
     pub free_bytes: AtomicU64,
     pub closing: AtomicBool,
     /// Fetched messages hold this shared on their way in, and one that may have killed the broker holds it alone.

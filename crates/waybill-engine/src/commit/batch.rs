@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use waybill_core::store::{Store, StoreError, Transaction};
+use waybill_core::store::{StoreError, Transaction};
 
 use super::{NotCommitted, Submission, Verdict};
 
@@ -54,9 +54,12 @@ impl Batch {
         self.since.map(|since| if self.urgent || self.is_full() { since } else { since + PATIENCE })
     }
 
-    pub fn commit(&mut self, store: &dyn Store) -> Committed {
+    pub fn commit(
+        &mut self,
+        commit: impl FnOnce(&mut [Transaction]) -> Result<Vec<bool>, StoreError>,
+    ) -> Committed {
         let Batch { mut transactions, thens, .. } = std::mem::take(self);
-        let outcome = store.commit(&mut transactions);
+        let outcome = commit(&mut transactions);
         Committed { transactions, outcome, thens }
     }
 }

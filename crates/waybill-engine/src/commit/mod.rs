@@ -6,14 +6,17 @@ mod log;
 use std::sync::mpsc;
 
 use tokio::sync::oneshot;
-use waybill_core::Refusal;
 use waybill_core::store::{Change, StoreError, Transaction};
+use waybill_core::{Item, Refusal};
 
 use crate::dispatch::Command;
 use crate::shared::Shared;
 
 pub(crate) use batch::Batch;
 pub(crate) use log::EventLog;
+
+/// Items to a batch in bulk work. Live traffic commits between batches.
+pub(crate) const BULK: usize = 1024;
 
 pub(crate) type Verdict = Result<(), NotCommitted>;
 
@@ -102,6 +105,26 @@ impl Shared {
         drop(sender);
         receiver.into_iter().for_each(|(index, verdict)| verdicts[index] = verdict);
         verdicts
+    }
+
+    /// Commits what `decide` makes of each item, in bounded batches. One that conflicts is left as it is.
+    pub fn commit_each(
+        &self,
+        items: impl Iterator<Item = Result<Item, StoreError>>,
+        mut decide: impl FnMut(Item) -> Result<Option<Submission>, StoreError>,
+    ) -> Result<(), StoreError> {
+        let mut submissions =
+            items.filter_map(|item| item.and_then(&mut decide).transpose()).peekable();
+        while submissions.peek().is_some() {
+            for verdict in
+                self.commit_all(submissions.by_ref().take(BULK).collect::<Result<_, _>>()?)
+            {
+                if let Err(NotCommitted::Store(error)) = verdict {
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Blocks for a transaction that has no guards.

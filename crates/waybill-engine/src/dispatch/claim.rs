@@ -13,6 +13,7 @@ use super::Hub;
 use super::lane::{Lane, Solo};
 use super::leases::MAX_ANSWER_BYTES;
 use crate::commit::Submission;
+use crate::plan::Owner;
 use crate::publish::Draft;
 
 /// The most that one lane reads from the store in one turn.
@@ -25,11 +26,15 @@ fn begin_attempt(item: &mut Item) {
     item.attempts += u32::from(item.progress.leg != Leg::ExceptionClass);
 }
 
+pub(crate) fn take_back_attempt(item: &mut Item) {
+    item.state = State::Ready;
+    item.attempts -= u32::from(item.progress.leg != Leg::ExceptionClass);
+}
+
 /// Takes back an attempt that was recorded but never made, or whose outcome did not count.
 pub(crate) fn unmade_attempt(mut item: Item) -> Submission {
     let from = item.slot();
-    item.state = State::Ready;
-    item.attempts -= u32::from(item.progress.leg != Leg::ExceptionClass);
+    take_back_attempt(&mut item);
     let mut transaction = Transaction::default();
     transaction.update(from, item);
     transaction.into()
@@ -55,9 +60,17 @@ impl Hub {
                     else {
                         continue;
                     };
-                    let free = self.may_begin(lane) && lane.solo == Solo::No && !lane.has_work();
+                    let free = self.may_begin(lane)
+                        && lane.solo == Solo::No
+                        && !lane.has_work()
+                        && !lane.has_backlog();
                     let has_room = free && lane.room(lane.leases.expected(now)) > 0;
-                    match latest.clone().filter(|message| has_room && message.id == item.message) {
+                    let message =
+                        latest.clone().filter(|message| has_room && message.id == item.message);
+                    let store = self.shared.store.clone();
+                    match message.filter(|_| {
+                        self.lane(item.queue).turns.try_hold(&*store, item).unwrap_or(false)
+                    }) {
                         Some(message) => self.claim(item, message),
                         None => {
                             self.lane(item.queue).bands[Place::band_of(position)].has_backlog = true
@@ -157,6 +170,7 @@ impl Hub {
             Some(suspect) => items = self.isolate(items.swap_remove(suspect)).into_iter().collect(),
             None => {
                 budget.items += room - share;
+                self.take_turns(queue, &mut budget, &mut items)?;
                 for band in 0..Place::BANDS {
                     self.take_line(queue, band, &mut budget, &mut items)?;
                 }
@@ -213,6 +227,22 @@ impl Hub {
         Ok(items)
     }
 
+    fn take_turns(
+        &mut self,
+        queue: QueueId,
+        budget: &mut Budget,
+        items: &mut Vec<Item>,
+    ) -> Result<()> {
+        let Some(lane) = self.lanes.get_mut(&queue) else { return Ok(()) };
+        while !budget.is_spent()
+            && let Some(item) = lane.turns.next(&*self.shared.store, queue, &mut self.batch)?
+        {
+            budget.spend(&item);
+            items.push(item);
+        }
+        Ok(())
+    }
+
     fn take_line(
         &mut self,
         queue: QueueId,
@@ -220,23 +250,28 @@ impl Hub {
         budget: &mut Budget,
         items: &mut Vec<Item>,
     ) -> Result<()> {
-        let store = &self.shared.store;
-        let Some(state) = self.lanes.get_mut(&queue).map(|lane| &mut lane.bands[band]) else {
-            return Ok(());
-        };
-        while state.has_backlog && budget.items > 0 {
-            let wanted = budget.items + 1;
+        let store = &*self.shared.store;
+        let Some(Lane { bands, turns, .. }) = self.lanes.get_mut(&queue) else { return Ok(()) };
+        let (state, mut wanted) = (&mut bands[band], budget.items + 1);
+        while state.has_backlog && !budget.is_spent() && !turns.is_full() && !self.batch.is_full() {
             let page = store.line(queue, state.cursor, wanted)?;
             state.has_backlog = page.len() == wanted;
+            // Another round means that much was passed over.
+            wanted = PAGE.min(wanted * 4);
             for item in page {
                 match item.place {
                     Place::Line(position) if Place::band_of(position) == band => {
-                        if item.state == State::Ready && !budget.spend(&item) {
+                        if item.state == State::Ready && budget.is_spent() {
                             state.has_backlog = true;
                             return Ok(());
                         }
                         state.cursor = position;
-                        items.extend((item.state == State::Ready).then_some(item));
+                        if item.state == State::Ready && turns.try_hold(store, &item)? {
+                            budget.spend(&item);
+                            items.push(item);
+                        } else if item.state == State::Ready {
+                            turns.follow(item, &mut self.batch);
+                        }
                     }
                     _ => state.has_backlog = false,
                 }
@@ -248,13 +283,15 @@ impl Hub {
     fn claim_stored(&mut self, queue: QueueId, items: Vec<Item>) -> Result<()> {
         let (shared, plan) = (self.shared.clone(), self.plan.clone());
         let keys: Vec<u64> = items.iter().map(|item| item.message.key()).collect();
-        let now = shared.now();
+        let (now, is_application) =
+            (shared.now(), matches!(plan.owner(queue), Some(Owner::Application(_))));
         for (mut item, message) in items.into_iter().zip(shared.store.messages(&keys)?) {
             let from = item.slot();
             let mut transaction = Transaction::default();
             match message {
                 Ok(Some(message))
                     if item.attempts == 0
+                        && is_application
                         && message.deadline.is_some_and(|deadline| deadline < now) =>
                 {
                     let mut draft = Draft::new(&shared, &plan);
@@ -312,8 +349,12 @@ struct Budget {
 }
 
 impl Budget {
+    fn is_spent(&self) -> bool {
+        self.items == 0 || self.bytes == 0
+    }
+
     fn spend(&mut self, item: &Item) -> bool {
-        if self.items == 0 || self.bytes == 0 {
+        if self.is_spent() {
             return false;
         }
         self.items -= 1;

@@ -8,6 +8,7 @@ use waybill_core::store::{Result, Tally};
 use waybill_core::{Kind, State};
 
 use super::Hub;
+use super::gates::Gates;
 use super::lane::Lane;
 use crate::Error;
 use crate::plan::{Owner, Plan, Registry};
@@ -34,6 +35,9 @@ impl Hub {
     /// Gives each of the plan's queues a lane, and has those with open items read again.
     pub(super) fn lay_lanes(&mut self) -> Result<()> {
         self.lanes.retain(|queue, _| self.plan.queues.contains_key(queue));
+        self.gates = Gates::new(&self.plan);
+        self.lanes.values_mut().for_each(|lane| lane.yields = false);
+        self.look_at_windows(self.shared.now());
         self.exclusive.take_if(|queue| !self.lanes.contains_key(queue));
         for queue in self.plan.queues.values() {
             self.lanes
@@ -48,6 +52,7 @@ impl Hub {
                 .filter(|_| matches!(tally.state, State::Ready | State::Waiting))
             {
                 lane.reread();
+                lane.turns.check_blocked_keys();
                 self.dirty.insert(tally.queue);
             }
         }
@@ -76,9 +81,11 @@ fn stranded(plan: &Plan, previous: &Registry, tallies: Vec<(Tally, u64)>) -> Vec
     for (tally, count) in
         tallies.iter().filter(|(tally, _)| tally.state.is_open() && tally.kind == Kind::Message)
     {
-        let location = match plan.queues.get(&tally.queue).map(|queue| &queue.owner) {
+        let location = match plan.owner(tally.queue) {
             None => None,
-            Some(Owner::Receive(port)) if port.location(&tally.label).is_none() => {
+            Some(Owner::Receive(port))
+                if !tally.label.is_empty() && port.location(&tally.label).is_none() =>
+            {
                 Some(tally.label.as_str())
             }
             Some(_) => continue,

@@ -2,6 +2,7 @@ use foldhash::HashSet;
 use waybill_core::{ItemId, Place, Time};
 
 use super::leases::Leases;
+use super::order::Turns;
 use crate::plan::{Pace, Queue};
 
 /// All that the hub remembers of one queue. It does not grow with what is queued, waiting or parked.
@@ -17,7 +18,10 @@ pub(super) struct Lane {
     pub claiming: usize,
     pub running: HashSet<ItemId>,
     pub leases: Leases,
+    pub turns: Turns,
     pub solo: Solo,
+    /// A port of a higher priority has a backlog.
+    pub yields: bool,
     /// Items set aside and the line share the room. This says whose turn an odd slot is.
     pub odd_slot_to_line: bool,
 }
@@ -48,7 +52,9 @@ impl Lane {
             claiming: 0,
             running: HashSet::default(),
             leases: Leases::default(),
+            turns: Turns::default(),
             solo: Solo::No,
+            yields: false,
             odd_slot_to_line: false,
         }
     }
@@ -60,6 +66,7 @@ impl Lane {
     /// Forgets where the work is, so that the store is asked again.
     pub fn reread(&mut self) {
         self.bands = Lane::unread_bands(true);
+        self.turns.forget_followers();
         self.has_due = true;
         self.has_ready_aside = true;
     }
@@ -69,7 +76,14 @@ impl Lane {
     }
 
     pub fn has_work(&self) -> bool {
-        self.has_backlog() || self.has_due || self.has_ready_aside
+        (self.has_backlog() && !self.turns.is_full())
+            || self.has_due
+            || self.has_ready_aside
+            || self.turns.has_work()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.queue.switch.is_started() && self.queue.is_in_hours()
     }
 
     pub fn is_pulled(&self) -> bool {
@@ -78,15 +92,18 @@ impl Lane {
 
     /// Pushed attempts under way or about to be.
     pub fn busy(&self) -> usize {
-        self.running.len() + if self.is_pulled() { 0 } else { self.claiming }
+        if self.is_pulled() { 0 } else { self.running.len() + self.claiming }
     }
 
     /// How many more attempts may begin. `expected` is what a pull consumer that is between requests will want.
     pub fn room(&self, expected: usize) -> usize {
         match self.queue.pace {
-            _ if !self.queue.switch.is_started() => 0,
+            _ if !self.is_open() => 0,
+            Pace::Push(_) if self.yields => usize::from(self.busy() == 0),
             Pace::Push(concurrency) => concurrency.saturating_sub(self.busy()),
-            Pace::Pull => self.leases.room(expected).saturating_sub(self.claiming),
+            Pace::Pull => {
+                self.leases.room(expected).saturating_sub(self.claiming + self.running.len())
+            }
         }
     }
 }

@@ -43,6 +43,8 @@ pub(super) struct Consumer {
 pub(super) struct Lease {
     pub item: Item,
     pub promoted: Context,
+    /// Its sender is to hear of its outcome.
+    pub is_awaited: bool,
     expires: Instant,
 }
 
@@ -108,8 +110,9 @@ impl Leases {
         {
             bytes += item.size;
             let promoted = crate::publish::promoted_only(&message.context);
+            let is_awaited = message.reply_to.is_some();
             handed.push(present(&item, message));
-            self.held.insert(item.id, Lease { item, promoted, expires });
+            self.held.insert(item.id, Lease { item, promoted, is_awaited, expires });
         }
         self.offered_bytes -= bytes;
         self.next_expiry = Some(self.next_expiry.map_or(expires, |next| next.min(expires)));

@@ -3,10 +3,12 @@
 //! Each turn is decide, commit, act. What it remembers of the store is only a hint, since every change is guarded.
 
 mod claim;
+mod gates;
 mod install;
 mod lane;
 mod leases;
 mod observe;
+mod order;
 mod pull;
 mod sweep;
 
@@ -18,14 +20,15 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use tokio::sync::oneshot;
 use waybill_core::store::StoreError;
-use waybill_core::{ItemId, Message, QueueId, Time};
+use waybill_core::{Item, ItemId, Message, QueueId, Time};
 
 use crate::commit::{Batch, EventLog, NotCommitted, Submission};
 use crate::plan::Plan;
 use crate::shared::Shared;
+use gates::Gates;
 use lane::Lane;
 
-pub(crate) use claim::unmade_attempt;
+pub(crate) use claim::{take_back_attempt, unmade_attempt};
 pub(crate) use install::adopt;
 pub use pull::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 
@@ -48,6 +51,11 @@ pub(crate) enum Command {
         request: PullRequest,
         reply: oneshot::Sender<PullAnswer>,
     },
+    /// An attempt has been prepared, and is now for a pull consumer to take.
+    Offer {
+        item: Box<Item>,
+        message: Arc<Message>,
+    },
     Run(Box<dyn FnOnce(&mut Hub) + Send>),
 }
 
@@ -69,6 +77,7 @@ pub(crate) struct Hub {
     paused_until: Option<Instant>,
     draining: bool,
     stopped: bool,
+    gates: Gates,
     log: EventLog,
 }
 
@@ -88,6 +97,7 @@ impl Hub {
             paused_until: None,
             draining: false,
             stopped: false,
+            gates: Gates::default(),
             log: EventLog::default(),
         };
         hub.lay_lanes()?;
@@ -117,12 +127,14 @@ impl Hub {
                 self.finish(queue, item, message, submission)
             }
             Command::Pull { queue, request, reply } => self.pull(queue, request, reply),
+            Command::Offer { item, message } => self.offer(*item, message),
             Command::Run(job) => job(self),
         }
     }
 
     fn admit(&mut self, submission: Submission) {
         if !self.is_stale(&submission) {
+            self.pass_turns_early(&submission);
             self.batch.push(submission);
         } else if let Some(then) = submission.then {
             then(Err(NotCommitted::Conflict));
@@ -142,6 +154,7 @@ impl Hub {
         }
         self.ring_timers();
         self.expire_pulls(now);
+        self.weigh_priorities();
         self.fill_lanes();
         if self.batch.due().is_some_and(|due| due <= Instant::now()) {
             self.claim_new_items(now);
@@ -152,6 +165,7 @@ impl Hub {
 
     fn ring_timers(&mut self) {
         let now = self.shared.now();
+        self.look_at_windows(now);
         while let Some(&Reverse((due, queue))) = self.timers.peek().filter(|timer| timer.0.0 <= now)
         {
             self.timers.pop();
@@ -169,8 +183,9 @@ impl Hub {
             return Duration::ZERO;
         }
         let now = Instant::now();
-        let pulls =
-            self.pulling.iter().filter_map(|queue| self.lanes.get(queue)?.leases.next_deadline());
+        let pulls = self.pulling.iter().filter_map(|queue| {
+            self.lanes.get(queue).filter(|lane| lane.running.is_empty())?.leases.next_deadline()
+        });
         let monotonic =
             pulls.chain(self.batch.due()).map(|deadline| deadline.saturating_duration_since(now));
         let timer = self.timers.peek().map(|timer| self.shared.now().until(timer.0.0));
@@ -181,7 +196,12 @@ impl Hub {
         if self.batch.is_empty() {
             return;
         }
-        let mut committed = self.batch.commit(&*self.shared.store);
+        let mut committed = self.batch.commit(|transactions| {
+            transactions
+                .iter_mut()
+                .try_for_each(|transaction| order::issue_tickets(transaction, &self.shared.ids))?;
+            self.shared.store.commit(transactions)
+        });
         committed.announce();
         let held = self.unless_fault(committed.outcome).unwrap_or_default();
         for (index, transaction) in committed.transactions.into_iter().enumerate() {
@@ -195,6 +215,7 @@ impl Hub {
 
     /// Commits all that has gathered, so that the store shows things as they stand.
     pub fn settle(&mut self) {
+        self.look_at_windows(self.shared.now());
         for queue in self.pulling.clone() {
             self.withdraw_offers(queue);
         }

@@ -4,6 +4,7 @@ use waybill_core::store::{Change, Slot, Transaction};
 use waybill_core::{Item, Place, State};
 
 use super::Hub;
+use crate::commit::Submission;
 use crate::targets;
 
 impl Hub {
@@ -11,7 +12,9 @@ impl Hub {
         for change in transaction.changes {
             match change {
                 Change::Item { from, to } => {
-                    from.iter().for_each(|slot| self.forget_attempt(slot));
+                    if let Some(slot) = &from {
+                        self.leave(slot, to.as_ref());
+                    }
                     to.into_iter().for_each(|item| self.notice(item));
                 }
                 Change::Log { entry, .. } => {
@@ -28,12 +31,42 @@ impl Hub {
         }
     }
 
-    /// An operator can close an item while it is under way. Its outcome will then fail its guard.
-    fn forget_attempt(&mut self, slot: &Slot) {
-        if slot.tally.state == State::Active
-            && let Some(lane) = self.lanes.get_mut(&slot.tally.queue)
-        {
-            lane.leases.forget(slot.id, slot.version);
+    fn leave(&mut self, slot: &Slot, to: Option<&Item>) {
+        let queue = slot.tally.queue;
+        let Some(lane) = self
+            .lanes
+            .get_mut(&queue)
+            .filter(|_| to.is_none_or(|item| item.state != State::Active))
+        else {
+            return;
+        };
+        // An operator can close an item while it is under way. Its outcome will then fail its guard.
+        lane.leases.forget(slot.id, slot.version);
+        lane.turns.release(slot.id);
+        let gave_up_ticket = to
+            .and_then(|item| item.order)
+            .filter(|order| slot.place == Place::Aside && order.ticket.is_none());
+        gave_up_ticket.into_iter().for_each(|order| lane.turns.examine(order.key));
+        self.dirty.extend(lane.turns.has_work().then_some(queue));
+    }
+
+    /// A plain acknowledgement cannot fail to close its item, so the next of its key can start in the same commit.
+    pub(super) fn pass_turns_early(&mut self, submission: &Submission) {
+        for change in &submission.transaction.changes {
+            if let Change::Item { to: Some(item), .. } = change
+                && item.order.is_some()
+                && let Some(lane) =
+                    self.lanes.get_mut(&item.queue).filter(|_| !item.state.is_open())
+            {
+                let is_plain = submission.lazy
+                    && submission.transaction.guards.is_empty()
+                    && item.place == Place::History;
+                if !is_plain {
+                    self.batch.hurry();
+                } else if lane.turns.release(item.id) {
+                    self.dirty.insert(item.queue);
+                }
+            }
         }
     }
 
@@ -42,8 +75,16 @@ impl Hub {
         let Some(lane) = self.lanes.get_mut(&queue) else { return };
         match (item.state, item.place) {
             (State::Active, _) => return self.start(item),
+            (State::Waiting, _) if item.awaits_turn() => {
+                item.order.into_iter().for_each(|order| lane.turns.examine(order.key))
+            }
             (State::Waiting, _) => return self.set_timer(queue, item.at),
             (State::Ready, Place::Line(position)) => {
+                if position <= lane.bands[Place::band_of(position)].cursor
+                    && lane.turns.forget_followers()
+                {
+                    lane.reread();
+                }
                 let band = &mut lane.bands[Place::band_of(position)];
                 band.cursor = band.cursor.min(position - 1);
                 band.has_backlog = true;
@@ -64,9 +105,8 @@ impl Hub {
                 band.cursor = band.cursor.max(position);
             }
         }
-        if lane.is_pulled() {
-            self.pulling.insert(item.queue);
-            lane.leases.offer(item, message);
+        if lane.queue.offers_as_stored(&item) {
+            self.offer(item, message);
         } else {
             lane.running.insert(item.id);
             targets::start(&self.shared, &lane.queue, item, message);
@@ -76,12 +116,17 @@ impl Hub {
     /// The transaction changed nothing, so the attempts that it would have recorded are not made.
     pub(super) fn retract(&mut self, transaction: Transaction) {
         for change in transaction.changes {
-            if let Change::Item { to: Some(item), .. } = change
-                && item.state == State::Active
-                && let Some(lane) = self.lanes.get_mut(&item.queue)
-            {
+            let Change::Item { to: Some(item), .. } = change else { continue };
+            let Some(lane) = self.lanes.get_mut(&item.queue) else { continue };
+            if item.state == State::Active {
                 self.claimed.remove(&item.id);
                 lane.claiming -= 1;
+            }
+            // The item may have changed under a follower in memory, or under the holder of its key.
+            let held = !lane.running.contains(&item.id)
+                && !lane.leases.holds(item.id)
+                && lane.turns.release(item.id);
+            if item.state == State::Active || held {
                 lane.reread();
                 self.dirty.insert(item.queue);
             }

@@ -113,7 +113,7 @@ impl Hub {
             stale,
             reply,
         });
-        let has_work = lane.has_work();
+        let has_work = lane.has_work() || !lane.running.is_empty();
         self.pulling.insert(queue);
         self.dirty.insert(queue);
         if !has_work {
@@ -123,11 +123,27 @@ impl Hub {
         self.unless_fault(concluded);
     }
 
+    pub(super) fn offer(&mut self, item: Item, message: Arc<Message>) {
+        let Some(lane) = self.lanes.get_mut(&item.queue) else { return };
+        lane.running.remove(&item.id);
+        self.pulling.insert(item.queue);
+        lane.leases.offer(item, message);
+    }
+
     fn acknowledge(&mut self, leases: Vec<Lease>) -> Result<()> {
-        let mut draft = Draft::new(&self.shared, &self.plan);
-        for Lease { item, promoted, .. } in leases {
-            draft.succeed(item, None, || promoted)?;
-            self.batch.push(draft.take().lazily());
+        let (shared, plan) = (self.shared.clone(), self.plan.clone());
+        let mut draft = Draft::new(&shared, &plan);
+        for Lease { item, promoted, is_awaited, .. } in leases {
+            let is_heard_of = is_awaited
+                || plan.routes.has_acknowledgement_subscribers()
+                || item.progress.leg == Leg::ExceptionClass;
+            let message = if is_heard_of {
+                shared.store.message(item.message.key()).ok().flatten()
+            } else {
+                None
+            };
+            draft.succeed(item, message.as_ref(), || promoted)?;
+            self.admit(draft.take().lazy_if_it_only_closes());
         }
         Ok(())
     }
@@ -141,10 +157,7 @@ impl Hub {
         for ((mut item, mut failure), message) in
             failures.into_iter().zip(self.shared.store.messages(&keys)?)
         {
-            if matches!(
-                self.plan.queues.get(&item.queue).map(|queue| &queue.owner),
-                Some(Owner::Application(_))
-            ) {
+            if matches!(self.plan.owner(item.queue), Some(Owner::Application(_))) {
                 failure.stage = Stage::Play;
             }
             item.interruptions = 0;
@@ -196,7 +209,8 @@ impl Hub {
 
     pub(super) fn answer_pulls(&mut self, now: Instant) {
         for queue in self.pulling.iter().copied().collect::<Vec<_>>() {
-            if self.lanes.contains_key(&queue) {
+            // What is still being prepared belongs in the same answer.
+            if self.lanes.get(&queue).is_some_and(|lane| lane.running.is_empty()) {
                 self.serve(queue, now);
                 // More may be on its way from the store, or an acknowledgement on its way to it.
                 let settled = self.batch.is_empty() && !self.dirty.contains(&queue);
@@ -217,9 +231,7 @@ impl Hub {
     }
 
     fn serve(&mut self, queue: QueueId, now: Instant) {
-        let lane = self.lane(queue);
-        let is_application = matches!(lane.queue.owner, Owner::Application(_));
-        let leases = &mut lane.leases;
+        let leases = &mut self.lane(queue).leases;
         let wants = |consumer: &Consumer| consumer.max > 0 && !consumer.reply.is_closed();
         while leases.has_offers()
             && let Some(consumer) =
@@ -228,11 +240,7 @@ impl Hub {
             let messages = leases.hand_out(&consumer, now, |item, message| Pulled {
                 receipt: Receipt { item: item.id, version: item.version },
                 attempt: item.attempts,
-                message: if is_application {
-                    targets::for_worker(item, &message).map_or(message, Arc::new)
-                } else {
-                    message
-                },
+                message,
             });
             // Should the consumer have just gone, these leases run out like any other.
             consumer.reply.send(PullAnswer { messages, stale: consumer.stale }).ok();

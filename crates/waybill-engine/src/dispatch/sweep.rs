@@ -66,7 +66,7 @@ impl Hub {
             let (from, charged) = (item.slot(), alone == Some(item.id) && item.interruptions > 0);
             item.interruptions = item.interruptions.saturating_add(1);
             if charged && let Ok(Some(message)) = self.shared.store.message(item.message.key()) {
-                let stage = match self.plan.queues.get(&item.queue).map(|queue| &queue.owner) {
+                let stage = match self.plan.owner(item.queue) {
                     Some(Owner::Application(_)) => Stage::Play,
                     Some(Owner::Receive(_)) => Stage::Disassemble,
                     _ => Stage::Transmit,

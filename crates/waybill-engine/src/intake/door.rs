@@ -5,16 +5,17 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use smol_str::SmolStr;
+use tokio::sync::oneshot;
 use waybill_core::store::{self, Change, Transaction};
 use waybill_core::{
-    Accepted, Arrival, BodyWriter, BoxFuture, Event, EventKind, Failure, Intake, Message, QueueId,
-    Refusal, Stage, code,
+    Accepted, Arrival, BodyWriter, BoxFuture, Event, EventKind, Failure, Intake, Message, Once,
+    QueueId, Refusal, Stage, code,
 };
 
 use super::interchange::Decision;
 use super::once::{Memo, Seen, receipt_key};
 use super::{Interchange, Staging};
-use crate::commit::{NotCommitted, Submission, refusal};
+use crate::commit::{NotCommitted, Submission, refusal, stopped};
 use crate::plan::{Location, Plan};
 use crate::publish::Draft;
 use crate::shared::Shared;
@@ -22,11 +23,14 @@ use crate::shared::Shared;
 /// A body up to this size goes through its pipeline on the caller's thread, which saves two hand-offs.
 const QUICK: u64 = 64 << 10;
 
+/// The answer, and the first failure among its documents.
+pub(super) type Taken = (Accepted, Option<Failure>);
+
 /// It follows its location through reloads.
 #[derive(Clone)]
 pub struct Door {
-    shared: Arc<Shared>,
-    opened_as: Arc<Location>,
+    pub(super) shared: Arc<Shared>,
+    pub(super) opened_as: Arc<Location>,
     down: Arc<Mutex<bool>>,
 }
 
@@ -76,22 +80,39 @@ impl Door {
         let location = plan.location(queue, name).filter(|location| location.is_started()).cloned();
         let location = location
             .ok_or_else(|| Refusal::Unavailable(format!("the location {name} is stopped")))?;
+        if location.window.as_ref().is_some_and(|window| !window.is_open(self.shared.now())) {
+            return Err(Refusal::Unavailable(format!(
+                "the location {name} is outside its service window"
+            )));
+        }
         Ok((plan, location))
     }
 
-    async fn take(&self, arrival: Arrival) -> Result<Accepted, Refusal> {
-        let Arrival { body, context, identity, once } = arrival;
+    pub(super) fn message(
+        &self,
+        Arrival { body, context, identity, .. }: Arrival,
+    ) -> Result<Message, Refusal> {
+        let (id, received) = (self.shared.ids.message().map_err(refusal)?, self.shared.now());
+        Ok(Message { id, received, context, body, identity, ..Message::default() })
+    }
+
+    async fn take_one_way(&self, mut arrival: Arrival) -> Result<Accepted, Refusal> {
+        let once = arrival.once.take();
+        Ok(self.take(self.message(arrival)?, once).await?.0)
+    }
+
+    pub(super) async fn take(
+        &self,
+        message: Message,
+        once: Option<Once>,
+    ) -> Result<Taken, Refusal> {
         let (queue, name) = self.place();
-        let mut memo = once.map(|once| Memo::new(&once, queue, name, &identity));
-        let id = self.shared.ids.message().map_err(refusal)?;
-        let message = Arc::new(Message {
-            id,
-            received: self.shared.now(),
-            context,
-            body,
-            identity,
-            ..Message::default()
-        });
+        let mut memo = once.map(|once| Memo::new(&once, queue, name, &message.identity));
+        let message = Arc::new(message);
+        let _in_order = match &self.opened_as.turn {
+            Some(turn) => Some(turn.lock().await),
+            None => None,
+        };
         loop {
             let (plan, location) = self.open(0)?;
             let answer = match &mut memo {
@@ -106,7 +127,7 @@ impl Door {
             if let Some(memo) = &mut memo
                 && let Some(first) = memo.read(&self.shared).await?
             {
-                return Ok(first);
+                return Ok((first, None));
             }
         }
     }
@@ -118,9 +139,9 @@ impl Door {
         location: Arc<Location>,
         message: &Arc<Message>,
         memo: &mut Memo,
-    ) -> Result<Option<Accepted>, Refusal> {
+    ) -> Result<Option<Taken>, Refusal> {
         if let Some(first) = memo.read(&self.shared).await? {
-            return Ok(Some(first));
+            return Ok(Some((first, None)));
         }
         let interrupted = if let Some(Seen::Begun(tries)) = memo.seen { tries } else { 0 };
         let turn = &self.shared.intake_turn;
@@ -157,8 +178,9 @@ impl Door {
         message: &Arc<Message>,
         memo: Option<&mut Memo>,
         condemned: Option<Failure>,
-    ) -> Result<Option<Accepted>, Refusal> {
-        let is_quick = message.body.size() <= QUICK;
+    ) -> Result<Option<Taken>, Refusal> {
+        let (has_scripts, worker) = (location.pipeline.has_scripts, location.worker.clone());
+        let is_quick = message.body.size() <= QUICK && !has_scripts;
         let (shared, message) = (self.shared.clone(), message.clone());
         let decide = move || {
             let staging = if is_quick { Staging::never() } else { Staging::new(shared.clone()) };
@@ -170,16 +192,23 @@ impl Door {
                 condemned,
             )
         };
-        match if is_quick { decide().map_err(refusal)? } else { blocking(decide).await? } {
-            Decision::Take(submission, accepted) => {
+        let decision = if is_quick {
+            decide()
+        } else {
+            let (sender, decided) = oneshot::channel();
+            worker.run(&self.shared, has_scripts, move || drop(sender.send(decide())));
+            decided.await.unwrap_or_else(|_| Err(stopped()))
+        };
+        match decision.map_err(refusal)? {
+            Decision::Take(submission, accepted, failure) => {
                 let memo = memo.map(|memo| (memo, Some(Seen::Taken(accepted))));
-                Ok(self.commit(submission, memo).await?.then_some(accepted))
+                Ok(self.commit(submission, memo).await?.then_some((accepted, failure)))
             }
             Decision::Refuse(failure) => {
                 if let Some(memo) = memo.filter(|memo| !memo.is_receipt())
                     && let Some(first) = memo.read(&self.shared).await?
                 {
-                    return Ok(Some(first));
+                    return Ok(Some((first, None)));
                 }
                 self.note_refusal(&failure);
                 Err(Refusal::Failed(Box::new(failure)))
@@ -214,12 +243,12 @@ pub(super) async fn commit_noting(
 
 impl Intake for Door {
     fn submit(&self, arrival: Arrival) -> BoxFuture<'_, Result<Accepted, Refusal>> {
-        if !matches!(arrival.once, Some(waybill_core::Once::Receipt { .. })) {
-            return Box::pin(self.take(arrival));
+        if !matches!(arrival.once, Some(Once::Receipt { .. })) {
+            return Box::pin(self.take_one_way(arrival));
         }
         // It runs to its end even if the source is stopped, or the recorded try would look like a crash.
         let door = self.clone();
-        let task = self.shared.runtime.spawn(async move { door.take(arrival).await });
+        let task = self.shared.runtime.spawn(async move { door.take_one_way(arrival).await });
         Box::pin(async {
             task.await.unwrap_or_else(|error| Err(Refusal::Unknown(error.to_string())))
         })

@@ -1,17 +1,23 @@
 //! The way in: from a source's bytes to one transaction.
 
+mod callers;
 mod door;
+mod fate;
 mod interchange;
 mod once;
 mod pipeline;
 mod recorder;
+mod request;
 mod sources;
 mod staging;
 mod trial;
 
+pub use callers::Answer;
+pub(crate) use callers::Callers;
 pub use door::Door;
 pub(crate) use interchange::Interchange;
 pub use recorder::Recorder;
+pub use request::{Ending, Exchange};
 pub(crate) use sources::Sources;
 pub(crate) use staging::Staging;
 pub use trial::{Trial, TrialDocument, trial};

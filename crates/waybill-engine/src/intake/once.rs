@@ -11,7 +11,7 @@ use waybill_core::{Accepted, Identity, Once, QueueId, Refusal};
 use crate::commit::refusal;
 use crate::shared::Shared;
 
-const KEY_LIFETIME: Duration = Duration::from_hours(24);
+pub(super) const KEY_LIFETIME: Duration = Duration::from_hours(24);
 
 pub(super) struct Memo {
     key: RowKey,

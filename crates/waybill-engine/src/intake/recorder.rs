@@ -18,6 +18,8 @@ pub struct Recorder {
     pub(crate) shared: Arc<Shared>,
     pub(crate) application: QueueId,
     pub(crate) component: SmolStr,
+    /// Whether the sender may speak for another caller.
+    pub(crate) is_trusted: bool,
 }
 
 impl Recorder {
@@ -26,7 +28,7 @@ impl Recorder {
 
     /// Resolves once the message is on disk. A stopped application still takes calls.
     pub async fn record(&self, arrival: Arrival) -> Result<MessageId, Refusal> {
-        let Recorder { shared, application, component } = self;
+        let Recorder { shared, application, component, is_trusted } = self;
         let text = arrival
             .body
             .load(Self::MAX_SIZE)
@@ -41,23 +43,26 @@ impl Recorder {
             .transpose()?;
         let mut memo =
             arrival.once.map(|once| Memo::new(&once, *application, component, &arrival.identity));
+        let mut identity = arrival.identity;
+        if let Some(claimed) =
+            calls.caller.as_deref().filter(|claimed| Some(*claimed) != identity.caller.as_deref())
+        {
+            if !is_trusted {
+                return Err(Refusal::Denied(
+                    "only a sender in the application's `trusted` may name another `caller`".into(),
+                ));
+            }
+            identity.party = Some(claimed.into());
+        }
         let (id, received) = (shared.ids.message().map_err(refusal)?, shared.now());
         let deadline = lifetime.map(|lifetime| received + lifetime);
-        let message = Message {
-            id,
-            received,
-            body: text.into(),
-            identity: arrival.identity,
-            deadline,
-            ..Message::default()
-        };
+        let message =
+            Message { id, received, body: text.into(), identity, deadline, ..Message::default() };
         loop {
             let submission = {
                 let plan = shared.plan();
                 shared.admit(&plan, 0)?;
-                let Some(Owner::Application(application)) =
-                    plan.queues.get(application).map(|queue| &queue.owner)
-                else {
+                let Some(Owner::Application(application)) = plan.owner(*application) else {
                     return Err(Refusal::Unavailable(
                         "the application has just been removed".into(),
                     ));

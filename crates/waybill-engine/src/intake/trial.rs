@@ -1,14 +1,19 @@
 //! `waybill try`: what would happen to a message, with no store and no effects.
 
+use std::sync::Arc;
+use std::thread;
+
 use smol_str::SmolStr;
 use waybill_config::{Config, OnFailure};
 use waybill_core::error_report::error_message;
 use waybill_core::recovery::Ending;
-use waybill_core::{Arrival, Body, Context, Document, Item, Message, MessageId, QueueId, Time};
+use waybill_core::{Arrival, Body, Context, Document, Item, Message, MessageId, Passage, Time};
 
-use super::pipeline::{Fate, Halt, Run};
+use super::fate::{Fate, Halt, Outcome};
+use super::pipeline::Run;
 use crate::operate::{FailureView, find_location};
-use crate::plan::{Plan, Registry};
+use crate::plan::{Audience, Inlet, Plan, Registry};
+use crate::targets::{Effects, SCRIPT_STACK};
 use crate::{Error, Parts};
 
 #[derive(Debug)]
@@ -22,7 +27,7 @@ pub struct TrialDocument {
     pub body: Body,
     pub subscribers: Vec<SmolStr>,
     pub failure: Option<FailureView>,
-    /// `published`, `suspended`, `routed_as_error` or `refused`.
+    /// `published`, `handled`, `suspended`, `routed_as_error` or `refused`.
     pub outcome: &'static str,
     /// Who would get its error message.
     pub error_subscribers: Vec<SmolStr>,
@@ -36,68 +41,92 @@ pub fn trial(
     arrival: Arrival,
     now: Time,
 ) -> Result<Trial, Error> {
-    let (plan, _) =
-        Plan::build(config, parts, &Registry::default()).map_err(Error::Configuration)?;
-    let location = find_location(&plan, port, location)?;
-    let names = |queues: Vec<QueueId>| {
-        queues.into_iter().map(|queue| plan.queue_name(queue, "")).collect::<Vec<_>>()
-    };
-    let id = MessageId::new(0, 0);
-    let describe = |fate| match fate {
-        Fate::Published(Document { context, body, .. }, subscribers) => TrialDocument {
-            context,
-            body,
-            subscribers: names(subscribers),
-            failure: None,
-            outcome: "published",
-            error_subscribers: Vec::new(),
-        },
-        Fate::Failed(failed) => {
-            let message = Message {
-                id,
-                context: failed.document.context,
-                body: failed.document.body,
-                ..Message::default()
-            };
-            let item = Item { attempts: 1, ..Item::new(&message, location.queue, now) };
-            let refused = location.settings.on_failure == OnFailure::Refuse;
-            let mut error_subscribers = Vec::new();
-            if location.ending == Ending::ErrorMessage && !refused {
-                error_subscribers = names(
-                    plan.subscribers(
-                        &error_message(&message, &item, &failed.failure, location.site(), id, now)
-                            .context,
-                    ),
-                );
+    let plan =
+        Arc::new(Plan::build(config, parts, &Registry::default()).map_err(Error::Configuration)?.0);
+    let inlet = &find_location(&plan, port, location)?.inlet;
+    let run = || {
+        let effects = Effects::new(plan.clone(), None, inlet.queue, Arc::default());
+        let run =
+            Run { plan: &plan, inlet, blobs: None, effects, resumed: None, is_awaited: false };
+        let passage = Passage {
+            id: MessageId::new(0, 0),
+            identity: arrival.identity,
+            attempt: 1,
+            ..Passage::default()
+        };
+        let mut documents = Vec::new();
+        let ran = run.process(
+            Document { context: arrival.context, body: arrival.body, extracted: false },
+            passage,
+            &mut |fate, _| {
+                documents.push(describe(&plan, inlet, fate, now));
+                Ok(())
+            },
+        );
+        match ran {
+            Ok(()) => Ok(Trial { documents }),
+            Err(Halt::Failed(whole)) => {
+                Ok(Trial { documents: vec![describe(&plan, inlet, *whole, now)] })
             }
-            let outcome = match (refused, error_subscribers.is_empty()) {
-                (true, _) => "refused",
-                (false, true) => "suspended",
-                (false, false) => "routed_as_error",
-            };
-            let failure = Some((&failed.failure).into());
-            TrialDocument {
-                context: message.context,
-                body: message.body,
-                subscribers: Vec::new(),
-                failure,
-                outcome,
-                error_subscribers,
+            Err(Halt::Store(error)) => Err(error.into()),
+        }
+    };
+    thread::scope(|scope| {
+        let running = thread::Builder::new().stack_size(SCRIPT_STACK).spawn_scoped(scope, run);
+        let running =
+            running.map_err(|error| Error::Invalid(format!("cannot start a thread: {error}")))?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn describe(
+    plan: &Plan,
+    inlet: &Inlet,
+    Fate { document, identity, outcome }: Fate,
+    now: Time,
+) -> TrialDocument {
+    let names = |audience: &Audience| {
+        audience
+            .subscribers
+            .iter()
+            .map(|subscriber| plan.queue_name(subscriber.queue, ""))
+            .collect()
+    };
+    let message =
+        Message { context: document.context, body: document.body, identity, ..Message::default() };
+    let (mut subscribers, mut failure, mut error_subscribers) = (Vec::new(), None, Vec::new());
+    let outcome = match outcome {
+        Outcome::Published(audience) => {
+            subscribers = names(&audience);
+            "published"
+        }
+        Outcome::Consumed => "handled",
+        Outcome::Failed(failed) => {
+            failure = Some((&failed.failure).into());
+            let item = Item { attempts: 1, ..Item::new(&message, inlet.queue, now) };
+            let error =
+                error_message(&message, &item, &failed.failure, inlet.site(), message.id, now);
+            let audience = plan.audience(&error.context, &error.identity);
+            match (inlet.on_failure, inlet.ending) {
+                (OnFailure::Refuse, _) => "refused",
+                (_, Ending::ErrorMessage) => {
+                    error_subscribers = names(&audience);
+                    if audience.handles && !(failed.undecrypted && audience.refused) {
+                        "routed_as_error"
+                    } else {
+                        "suspended"
+                    }
+                }
+                _ => "suspended",
             }
         }
     };
-    let mut documents = Vec::new();
-    let run = Run { plan: &plan, location, blobs: None, interchange: id, resumed: None };
-    let ran = run.process(
-        Document { context: arrival.context, body: arrival.body, extracted: false },
-        &mut |fate, _| {
-            documents.push(describe(fate));
-            Ok(())
-        },
-    );
-    match ran {
-        Ok(()) => Ok(Trial { documents }),
-        Err(Halt::Failed(whole)) => Ok(Trial { documents: vec![describe(Fate::Failed(whole))] }),
-        Err(Halt::Store(error)) => Err(error.into()),
+    TrialDocument {
+        context: message.context,
+        body: message.body,
+        subscribers,
+        failure,
+        outcome,
+        error_subscribers,
     }
 }

@@ -9,14 +9,12 @@ use waybill_core::{Item, ItemId, Place, QueueId, Time};
 
 use super::show::items_named;
 use super::{Edit, ItemView, Selection, move_to, resume, terminate};
-use crate::commit::NotCommitted;
+use crate::commit::{BULK, NotCommitted};
 use crate::plan::Plan;
 use crate::publish::Draft;
 use crate::shared::Shared;
 use crate::{Engine, Error};
 
-/// Items to a batch. Live traffic commits between batches.
-const BATCH: usize = 1024;
 const SAMPLE: usize = 10;
 /// An item that keeps changing under a verb is given up on.
 const TRIES: usize = 5;
@@ -77,7 +75,9 @@ impl Engine {
         let mut report = Report { count: 0, sample: Vec::new(), before };
         self.select(action, &Selection { before: Some(before), ..selection.clone() }, |item| {
             report.count += 1;
-            report.sample.extend((report.count <= SAMPLE).then(|| ItemView::new(&plan, &item)));
+            report
+                .sample
+                .extend((report.count <= SAMPLE).then(|| ItemView::new(&plan, &item, false)));
         })?;
         Ok(report)
     }
@@ -156,7 +156,7 @@ fn act(
     if rate.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
         return Err(Error::Invalid("the rate is in items a second, and at least 0.001".into()));
     }
-    let batch = rate.map_or(BATCH, |rate| ((rate / 20.0) as usize).clamp(1, BATCH));
+    let batch = rate.map_or(BULK, |rate| ((rate / 20.0) as usize).clamp(1, BULK));
     let (began, mut done) = (Instant::now(), 0);
     for (index, chunk) in bookmarks.chunks(batch).enumerate() {
         if let Some(rate) = rate {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use waybill_core::store::{Reader, Tally};
 use waybill_core::{Filter, Item, Kind, QueueId, State, Time};
 
-use super::{ItemView, Pages};
+use super::{ItemView, Pages, Sight};
 use crate::plan::{Owner, Plan};
 use crate::{Engine, Error};
 
@@ -28,15 +28,26 @@ pub struct Selection {
 }
 
 impl Engine {
-    pub fn list(&self, selection: &Selection) -> Result<Vec<ItemView>, Error> {
+    pub fn list(&self, selection: &Selection, sight: &Sight) -> Result<Vec<ItemView>, Error> {
         self.settle()?;
         let plan = self.shared.plan();
+        let filter = selection.parsed_filter(&plan)?;
+        // Enough such questions would spell out the value.
+        if let Some(name) = filter
+            .iter()
+            .flat_map(Filter::properties)
+            .find(|name| *sight == Sight::Outline && plan.catalog.reveals_body(name))
+        {
+            return Err(Error::Denied(format!(
+                "{name} is sensitive, so a viewer cannot select by it"
+            )));
+        }
         let mut items = Vec::new();
         selection.each(
             &plan,
             &*self.shared.scanner,
             |_| true,
-            |item| items.push(ItemView::new(&plan, &item)),
+            |item| items.push(ItemView::new(&plan, &item, sight.opens_any(item.sealed))),
         )?;
         Ok(items)
     }
@@ -51,15 +62,7 @@ impl Selection {
         applies: impl Fn(&Item) -> bool,
         mut visit: impl FnMut(Item),
     ) -> Result<(), Error> {
-        let filter =
-            self.filter.as_deref().map(|text| Filter::parse(text, &plan.catalog)).transpose();
-        let filter = filter.map_err(|error| {
-            Error::Invalid(format!(
-                "in the filter, at {}: {error}; {}",
-                error.offset + 1,
-                error.help
-            ))
-        })?;
+        let filter = self.parsed_filter(plan)?;
         self.check_queue(plan)?;
         let sorts: BTreeSet<Tally> = store
             .tallies()?
@@ -93,6 +96,18 @@ impl Selection {
             visit(item?);
         }
         Ok(())
+    }
+
+    fn parsed_filter(&self, plan: &Plan) -> Result<Option<Filter>, Error> {
+        let filter =
+            self.filter.as_deref().map(|text| Filter::parse(text, &plan.catalog)).transpose();
+        filter.map_err(|error| {
+            Error::Invalid(format!(
+                "in the filter, at {}: {error}; {}",
+                error.offset + 1,
+                error.help
+            ))
+        })
     }
 
     fn check_queue(&self, plan: &Plan) -> Result<(), Error> {

@@ -2,11 +2,13 @@
 
 mod act;
 mod events;
+mod groups;
 mod list;
 mod move_to;
 mod pages;
 mod resume;
 mod show;
+mod sight;
 mod status;
 mod switch;
 mod terminate;
@@ -15,10 +17,12 @@ mod view;
 use std::sync::Arc;
 
 pub use act::{Action, Report};
+pub(crate) use groups::release_held;
 pub use list::Selection;
 pub use move_to::Edit;
 pub(crate) use move_to::leave_removed_queues;
 pub(crate) use pages::Pages;
+pub use sight::Sight;
 pub use status::{LocationView, PortView, StatusView};
 pub use switch::SwitchVerb;
 pub use view::{FailureView, HistoryEntry, ItemDetail, ItemView};

@@ -16,8 +16,6 @@ use crate::plan::{Application, DEAD_QUEUE, Owner, Plan};
 use crate::publish::Draft;
 use crate::shared::Shared;
 
-const BATCH: usize = 1024;
-
 /// Changes to make to each message as it moves.
 #[derive(Clone, Debug, Default)]
 pub struct Edit {
@@ -152,17 +150,15 @@ pub(crate) fn leave_removed_queues(shared: &Shared) -> Result<()> {
         if tally.state != State::Waiting || application.labels().any(|label| label == tally.label) {
             continue;
         }
-        let mut submissions = Vec::new();
-        for item in Pages::aside(&*shared.scanner, tally.queue, State::Waiting) {
-            let Some(item) = Some(item?).filter(|item| item.label == tally.label) else { continue };
-            draft.leave_removed_queue(application, item)?;
-            submissions.push(draft.take());
-            if submissions.len() == BATCH {
-                shared.commit_all(std::mem::take(&mut submissions));
-            }
-        }
         // One that is missed here makes its attempt when due, and goes on from there.
-        shared.commit_all(submissions);
+        shared.commit_each(
+            Pages::aside(&*shared.scanner, tally.queue, State::Waiting),
+            |item| {
+                (item.label == tally.label)
+                    .then(|| draft.leave_removed_queue(application, item).map(|()| draft.take()))
+                    .transpose()
+            },
+        )?;
     }
     Ok(())
 }

@@ -1,17 +1,17 @@
 use waybill_core::store::Reader;
 use waybill_core::{Body, Item, ItemId, Message, MessageId};
 
-use super::ItemDetail;
+use super::{ItemDetail, Sight};
 use crate::{Engine, Error};
 
 impl Engine {
-    pub fn show(&self, id: &str) -> Result<ItemDetail, Error> {
+    pub fn show(&self, id: &str, sight: &Sight) -> Result<ItemDetail, Error> {
         let (item, message) = self.item_and_message(id)?;
-        Ok(ItemDetail::new(&self.shared.plan(), &item, message.ok().flatten().as_ref()))
+        Ok(ItemDetail::new(&self.shared.plan(), &item, message.ok().flatten().as_ref(), sight))
     }
 
     /// The stored bytes, or with `original` the bytes as they were received.
-    pub fn body(&self, id: &str, original: bool) -> Result<Body, Error> {
+    pub fn body(&self, id: &str, original: bool, sight: &Sight) -> Result<Body, Error> {
         let (item, message) = self.item_and_message(id)?;
         let message = message?.ok_or_else(|| {
             Error::NotFound(format!(
@@ -20,6 +20,15 @@ impl Engine {
                 item.state.as_str()
             ))
         })?;
+        if !sight.opens(&message.identity) {
+            let needed = message.identity.certificates.join(", ");
+            return Err(Error::Denied(match sight {
+                Sight::Outline => "a viewer cannot read bodies".into(),
+                _ => format!(
+                    "this body is only for users who are granted these certificates: {needed}"
+                ),
+            }));
+        }
         Ok(message.original.filter(|_| original).unwrap_or(message.body))
     }
 

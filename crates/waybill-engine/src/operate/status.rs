@@ -23,7 +23,7 @@ pub struct StatusView {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PortView {
-    /// `receive_port`, `send_port` or `application`.
+    /// `receive_port`, `send_port`, `send_port_group` or `application`.
     pub kind: SmolStr,
     pub state: Position,
     /// Its names under `queues`, in the order that a message meets them.
@@ -47,6 +47,7 @@ impl Engine {
             let (kind, queues) = match &queue.owner {
                 Owner::Receive(_) => ("receive_port", vec![queue.name.clone()]),
                 Owner::Send(_) => ("send_port", vec![queue.name.clone()]),
+                Owner::Group(_) => ("send_port_group", Vec::new()),
                 Owner::Application(application) => (
                     "application",
                     application.labels().map(|label| application.queue_name(&label)).collect(),

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::find_location;
+use super::{find_location, groups};
 use crate::plan::{Owner, Plan, Switch};
 use crate::{Engine, Error, Position};
 
@@ -41,6 +41,11 @@ impl Engine {
             (SwitchVerb::Stop | SwitchVerb::Enlist, _) => Position::Stopped,
             (SwitchVerb::Unenlist, _) => Position::Unenlisted,
         };
+        if let Some(why) =
+            plan.named(name).and_then(|queue| groups::objection(&plan, queue, position))
+        {
+            return Err(Error::Conflict(why));
+        }
         let mut registry = control.registry.clone();
         registry.choose(owner, location, switch, position);
         self.shared.commit_unguarded(registry.saving(self.shared.ids.number()?))?;
@@ -49,6 +54,7 @@ impl Engine {
         control.sources.follow(&self.shared);
         let queues: Vec<_> = plan.registry.entries[owner].queues().collect();
         self.on_hub(|hub| hub.wake(queues))?;
+        groups::release_held(&self.shared)?;
         Ok(position)
     }
 }
@@ -59,7 +65,7 @@ fn find<'a>(plan: &'a Plan, name: &str) -> Result<Found<'a>, Error> {
             owner: &queue.name,
             location: "",
             switch: &queue.switch,
-            subscribes: matches!(queue.owner, Owner::Send(_)),
+            subscribes: matches!(queue.owner, Owner::Send(_) | Owner::Group(_)),
         });
     }
     let location = match (

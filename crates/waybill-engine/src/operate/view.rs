@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use smol_str::SmolStr;
 use waybill_core::{
-    Class, Context, Failure, Happening, Item, ItemId, Kind, Message, MessageId, Stage, State, Time,
+    Class, Context, Failure, Happening, Item, ItemId, Kind, Message, MessageId, QueueId, Stage,
+    State, Time,
 };
 
-use crate::plan::{Owner, Plan};
+use super::Sight;
+use crate::plan::Plan;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ItemView {
@@ -50,6 +52,8 @@ pub struct ItemDetail {
     #[serde(flatten)]
     pub item: ItemView,
     pub caller: Option<SmolStr>,
+    /// The grants that reading its body takes.
+    pub certificates: Vec<SmolStr>,
     pub revision: u32,
     /// Whether `show --body` has anything to show.
     pub has_body: bool,
@@ -82,35 +86,48 @@ pub struct HistoryEntry {
 }
 
 impl Plan {
-    /// A ready item is held while its queue is stopped.
-    pub(crate) fn shown_state(&self, queue: waybill_core::QueueId, state: State) -> State {
-        let stopped = self.queues.get(&queue).is_some_and(|queue| !queue.switch.is_started());
-        if state == State::Ready && stopped { State::Held } else { state }
+    /// A ready item is held while its queue is stopped, and waits while its service window is closed.
+    pub(crate) fn shown_state(&self, queue: QueueId, state: State) -> State {
+        match self.queues.get(&queue).filter(|_| state == State::Ready) {
+            Some(queue) if !queue.switch.is_started() => State::Held,
+            Some(queue) if !queue.is_in_hours() => State::Waiting,
+            _ => state,
+        }
     }
 }
 
 impl ItemView {
-    pub(crate) fn new(plan: &Plan, item: &Item) -> Self {
-        let inbound = matches!(
-            plan.queues.get(&item.queue).map(|queue| &queue.owner),
-            Some(Owner::Receive(_))
-        );
+    /// `is_open` says that the reader may see what could quote the body.
+    pub(crate) fn new(plan: &Plan, item: &Item, is_open: bool) -> Self {
         ItemView {
             id: item.id,
             message_id: item.message,
             kind: item.kind,
             queue: plan.queue_name(item.queue, &item.label),
-            location: inbound.then(|| item.label.clone()),
+            location: plan
+                .queues
+                .get(&item.queue)
+                .and_then(|queue| queue.inlet(&item.label))
+                .map(|inlet| inlet.name.clone()),
             state: plan.shown_state(item.queue, item.state),
             resumable: super::resume::is_resumable(item),
             attempts: item.attempts,
             in_doubt: item.in_doubt,
-            failure: item.failure.as_deref().map(FailureView::from),
+            failure: item
+                .failure
+                .as_deref()
+                .map(|failure| FailureView::from(failure).as_seen(is_open)),
             received: item.received,
-            due: (item.state == State::Waiting).then_some(item.at),
+            due: (item.state == State::Waiting && !item.awaits_turn()).then_some(item.at),
             size: item.size,
             report_id: item.report,
         }
+    }
+}
+
+impl FailureView {
+    fn as_seen(&self, is_open: bool) -> Self {
+        FailureView { detail: self.detail.clone().filter(|_| is_open), ..self.clone() }
     }
 }
 
@@ -129,17 +146,30 @@ impl From<&Failure> for FailureView {
 }
 
 impl ItemDetail {
-    pub(crate) fn new(plan: &Plan, item: &Item, message: Option<&Message>) -> Self {
-        let none = Context::default();
-        let context =
-            message.map(|message| &message.context).or(item.context.as_ref()).unwrap_or(&none);
+    pub(crate) fn new(plan: &Plan, item: &Item, message: Option<&Message>, sight: &Sight) -> Self {
+        let is_open = message
+            .map_or_else(|| sight.opens_any(item.sealed), |message| sight.opens(&message.identity));
+        let mut context: Context = message
+            .map(|message| &message.context)
+            .or(item.context.as_ref())
+            .cloned()
+            .unwrap_or_default();
+        context.retain(|property| is_open || !plan.catalog.reveals_body(&property.name));
+        let mut history = HistoryEntry::of(item);
+        history
+            .iter_mut()
+            .flat_map(|entry| &mut entry.failure)
+            .for_each(|failure| *failure = failure.as_seen(is_open));
         ItemDetail {
-            item: ItemView::new(plan, item),
-            caller: message.and_then(|message| message.identity.caller.clone()),
+            item: ItemView::new(plan, item, is_open),
+            caller: message.and_then(|message| message.identity.sender().cloned()),
+            certificates: message
+                .map(|message| message.identity.certificates.clone())
+                .unwrap_or_default(),
             revision: message.map_or(0, |message| message.revision),
             has_body: message.is_some(),
             context: to_raw_value(&context.view()).expect("a context is plain data"),
-            history: HistoryEntry::of(item),
+            history,
         }
     }
 }

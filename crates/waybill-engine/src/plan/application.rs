@@ -2,13 +2,17 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use smol_str::{SmolStr, format_smolstr};
-use waybill_config::{self as settings, Transport};
+use waybill_config::{self as settings, Role, Transport};
 use waybill_core::recovery::{Ending, Policy};
-use waybill_core::{Item, Ladder, Leg, Message, QueueId, ResumePoint, names};
+use waybill_core::{
+    Class, Failure, Item, Ladder, Leg, Message, QueueId, ResumePoint, Stage, code, names,
+};
 
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder};
 use super::{Owner, Pace, Queue, Target};
-use crate::targets::PlayerThread;
+use crate::targets::Worker;
+
+const LOCAL_ADMIN: &str = "admin";
 
 pub(crate) const DEAD_QUEUE: &str = "DeadQueue";
 
@@ -20,7 +24,10 @@ pub(crate) struct Application {
     pub name: SmolStr,
     pub queue: QueueId,
     pub components: HashMap<SmolStr, Component>,
-    pub player: PlayerThread,
+    pub worker: Worker,
+    /// The senders who may speak for another caller.
+    pub trusted: Vec<String>,
+    admins: Vec<SmolStr>,
     burying: Policy,
     settling: Policy,
 }
@@ -30,6 +37,8 @@ pub(crate) struct Component {
     pub exception_class: Option<Target>,
     /// Where a worker pulls this component's messages, or its exception class's.
     pub pull_queue: Option<QueueId>,
+    /// Who may call it, and pull for it, besides admins.
+    pub allow: Vec<String>,
 }
 
 impl Application {
@@ -47,6 +56,23 @@ impl Application {
 
     fn component(&self, message: &Message) -> Option<&Component> {
         self.components.get(message.context.text(&names::QC_COMPONENT)?)
+    }
+
+    /// Why the message can never be played, if it cannot. Its caller is checked as in a direct call.
+    pub fn unplayable(&self, message: &Message) -> Option<Failure> {
+        let name = message.context.text(&names::QC_COMPONENT).unwrap_or_default();
+        let is_allowed = |allow: &[String]| {
+            let known = |caller: &SmolStr| {
+                self.admins.contains(caller) || allow.iter().any(|allowed| allowed == caller)
+            };
+            allow.is_empty() || message.identity.sender().is_some_and(known)
+        };
+        let why = match self.component(message) {
+            None => format!("{} has no component named {name:?}", self.name),
+            Some(component) if is_allowed(&component.allow) => return None,
+            Some(_) => format!("its caller is not in the `allow` of {}.{name}", self.name),
+        };
+        Some(Failure::new(Class::Unplayable, code::UNPLAYABLE, Stage::Play, why))
     }
 
     pub fn target(&self, message: &Message, leg: Leg) -> Option<&Target> {
@@ -98,7 +124,10 @@ impl Builder<'_> {
             let pulled =
                 matches!(target, Target::Pull) || matches!(exception_class, Some(Target::Pull));
             let pull_queue = if pulled { self.side_queue(&mut entry, name, key) } else { None };
-            components.insert(key.into(), Component { target, exception_class, pull_queue });
+            components.insert(
+                key.into(),
+                Component { target, exception_class, pull_queue, allow: component.allow.clone() },
+            );
         }
         let pull_queues: Vec<_> =
             components.values().filter_map(|component| component.pull_queue).collect();
@@ -108,11 +137,14 @@ impl Builder<'_> {
             backup_when_in_doubt: false,
             ending,
         };
+        let admins = self.config.users.iter().filter(|(_, user)| user.role == Role::Admin);
         let application = Application {
             name: name.into(),
             queue: entry.queue,
             components,
-            player: PlayerThread::default(),
+            worker: Worker::default(),
+            trusted: settings.trusted.clone(),
+            admins: admins.map(|(name, _)| name.into()).chain([LOCAL_ADMIN.into()]).collect(),
             burying: policy(Ending::Bury),
             settling: policy(Ending::ExceptionClass),
         };
@@ -125,17 +157,16 @@ impl Builder<'_> {
         } else {
             SCRIPT_CONCURRENCY
         }));
-        let queue = Queue {
-            id: entry.queue,
-            name: name.into(),
-            switch: Arc::new(entry.switch("", None, settings.state.into())),
-            pace: pushed,
-            owner: Owner::Application(Arc::new(application)),
-        };
-        self.register(
-            entry,
-            queue,
-            |id| if pull_queues.contains(&id) { Pace::Pull } else { pushed },
+        let switch = Arc::new(entry.switch("", None, settings.state.into()));
+        let queue = Queue::new(
+            entry.queue,
+            name,
+            switch,
+            pushed,
+            Owner::Application(Arc::new(application)),
         );
+        self.register(entry, queue, |side| {
+            side.pace = if pull_queues.contains(&side.id) { Pace::Pull } else { pushed }
+        });
     }
 }

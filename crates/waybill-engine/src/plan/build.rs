@@ -3,11 +3,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use waybill_config::{Config, Problem, ResolvedRetry, Transport};
 use waybill_core::{
-    Catalog, Definition, Filter, Ladder, Name, PropertyType, QueueId, Rung, Subscriptions,
+    Catalog, Definition, Filter, Ladder, Name, PropertyType, QueueId, Rung, Window,
 };
 
 use super::registry::Entry;
-use super::{Formats, Parts, Plan, Queue, Registry, Target, warnings};
+use super::{Formats, Parts, Plan, Queue, Registry, Routes, Target, warnings};
 
 pub(super) const DEFAULT_CONCURRENCY: usize = 16;
 
@@ -19,8 +19,8 @@ pub(super) struct Builder<'a> {
     pub filters: Vec<(QueueId, Filter)>,
     pub problems: Vec<Problem>,
     pub queues: HashMap<QueueId, Queue>,
+    pub registry: Registry,
     previous: &'a Registry,
-    registry: Registry,
     taken: HashSet<QueueId>,
 }
 
@@ -47,6 +47,7 @@ impl Plan {
         };
         config.receive_ports.iter().for_each(|(name, port)| builder.receive_port(name, port));
         config.send_ports.iter().for_each(|(name, port)| builder.send_port(name, port));
+        config.send_port_groups.iter().for_each(|(name, group)| builder.group(name, group));
         config
             .applications
             .iter()
@@ -62,9 +63,6 @@ impl Plan {
 
 impl Builder<'_> {
     fn finish(self) -> (Plan, Vec<Problem>) {
-        let wants_events = |(_, filter): &&(QueueId, Filter)| {
-            filter.properties().iter().any(|name| name.starts_with("Event."))
-        };
         let mut plan = Plan {
             by_name: self
                 .registry
@@ -78,10 +76,7 @@ impl Builder<'_> {
             disk_reserve: self.config.disk_reserve,
             queues: self.queues,
             http_locations: HashMap::default(),
-            event_subscriptions: Subscriptions::new(
-                self.filters.iter().filter(wants_events).cloned().collect(),
-            ),
-            subscriptions: Subscriptions::new(self.filters),
+            routes: Routes::new(self.filters),
         };
         plan.http_locations = plan
             .locations()
@@ -133,15 +128,30 @@ impl Builder<'_> {
         self.note(path, queue)
     }
 
-    /// Adds the owner's main queue, and its side queues as copies of it at their own pace.
-    pub fn register(
+    pub fn main_queue(&self, name: &str) -> Option<QueueId> {
+        self.registry.entries.get(name).map(|entry| entry.queue)
+    }
+
+    pub fn subscribe(
         &mut self,
-        entry: Entry,
-        main: Queue,
-        side_pace: impl Fn(QueueId) -> super::Pace,
+        entry: &Entry,
+        name: &str,
+        filter: Option<&str>,
+        ignore_case: bool,
     ) {
+        let Some(text) = filter else { return };
+        let parsed = Filter::parse(text, &self.catalog)
+            .map_err(|error| Problem::error(error.message).help(error.help).offset(error.offset));
+        let filter = self.note(&[&entry.section, name, "filter"], parsed);
+        self.filters.extend(filter.map(|filter| (entry.queue, filter.ignoring_case(ignore_case))));
+    }
+
+    /// Adds the owner's main queue, and its side queues as adjusted copies of it.
+    pub fn register(&mut self, entry: Entry, main: Queue, adjust: impl Fn(&mut Queue)) {
         for &id in entry.side_queues.values() {
-            self.queues.insert(id, Queue { id, pace: side_pace(id), ..main.clone() });
+            let mut side = Queue { id, ..main.clone() };
+            adjust(&mut side);
+            self.queues.insert(id, side);
         }
         self.registry.entries.insert(main.name.clone(), entry);
         self.queues.insert(main.id, main);
@@ -168,6 +178,11 @@ pub(super) fn ladder(retry: ResolvedRetry) -> Ladder {
         .enumerate()
         .map(|(position, &delay)| Rung { number: number(position), delay });
     Ladder { first_tries: retry.first_tries, tries: retry.tries, rungs: rungs.collect() }
+}
+
+pub(super) fn window(settings: &waybill_config::Window) -> Window {
+    let waybill_config::Window { from, to, zone, days, start_date, stop_date } = settings.clone();
+    Window { from, to, zone, days, first_date: start_date, last_date: stop_date }
 }
 
 fn catalog(config: &Config, formats: &dyn Formats, problems: &mut Vec<Problem>) -> Catalog {

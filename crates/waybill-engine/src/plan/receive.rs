@@ -1,45 +1,51 @@
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use smol_str::SmolStr;
-use waybill_config::{self as settings, HttpSource, ReceiveStep};
-use waybill_core::error_report::Site;
-use waybill_core::recovery::Ending;
-use waybill_core::{Context, QueueId, Source, Step, names};
+use waybill_config::{self as settings, HttpSource, OnFailure};
+use waybill_core::{Context, Source, Step, Window, names};
 
-use super::build::Builder;
+use super::build::{Builder, window};
+use super::inlet::{Inlet, decrypts, ending};
 use super::registry::Entry;
-use super::{Owner, Pace, Queue, Switch};
+use super::{Owner, Pace, Pipeline, Queue, Switch};
+use crate::targets::Worker;
 
 /// Each resumed message takes a thread until it has been through its pipeline.
 const RESUMED_AT_ONCE: usize = 32;
+const REPLIES_AT_ONCE: usize = 256;
 
 pub(crate) struct ReceivePort {
     pub locations: Vec<Arc<Location>>,
+    /// The way out for responses, on a two-way port.
+    pub outlet: Pipeline,
+    pub worker: Arc<Worker>,
 }
 
 pub(crate) struct Location {
-    pub queue: QueueId,
-    pub port: SmolStr,
-    pub name: SmolStr,
+    pub inlet: Arc<Inlet>,
     pub settings: settings::Location,
-    pub ending: Ending,
-    pub address: SmolStr,
-    pub adapter: &'static str,
     /// None for HTTP, whose messages come through the listener.
     pub source: Option<Arc<dyn Source>>,
-    pub pipeline: Vec<PlannedStep>,
-    /// Whether the disassembler's documents fail one by one.
-    pub recoverable: bool,
+    /// How long a caller waits, on a two-way port.
+    pub timeout: Option<Duration>,
+    pub window: Option<Window>,
+    /// An ordered location takes one message at a time, first come first served.
+    pub turn: Option<tokio::sync::Mutex<()>>,
     pub switch: Switch,
     pub refusals: AtomicU64,
     port_switch: Arc<Switch>,
-    port_id: SmolStr,
 }
 
-pub(crate) struct PlannedStep {
-    pub step: Arc<dyn Step>,
-    pub recoverable: bool,
+/// What a port's locations have in common.
+struct Common<'a> {
+    name: &'a str,
+    settings: &'a settings::ReceivePort,
+    maps: Option<Arc<dyn Step>>,
+    switch: Arc<Switch>,
+    worker: Arc<Worker>,
 }
 
 impl ReceivePort {
@@ -50,6 +56,14 @@ impl ReceivePort {
                 .find(|location| location.settings.renamed_from.as_deref() == Some(name))
         };
         self.locations.iter().find(|location| location.name == name).or_else(renamed)
+    }
+}
+
+impl Deref for Location {
+    type Target = Inlet;
+
+    fn deref(&self) -> &Inlet {
+        &self.inlet
     }
 }
 
@@ -64,90 +78,85 @@ impl Location {
     pub fn is_started(&self) -> bool {
         self.switch.is_started() && self.port_switch.is_started()
     }
-
-    pub fn site(&self) -> Site<'_> {
-        Site { inbound: true, port: &self.port, address: &self.address, adapter: self.adapter }
-    }
-
-    /// Says in the context where the message came in.
-    pub fn stamp(&self, context: &mut Context) {
-        context.promote(names::RECEIVE_PORT_NAME, self.port.clone());
-        context.promote(names::RECEIVE_PORT_ID, self.port_id.clone());
-        context.write(names::RECEIVE_LOCATION_NAME, self.name.clone());
-        context.promote(names::INBOUND_TRANSPORT_LOCATION, self.address.clone());
-        context.promote(names::INBOUND_TRANSPORT_TYPE, SmolStr::new_static(self.adapter));
-    }
 }
 
 impl Builder<'_> {
-    pub(super) fn receive_port(&mut self, name: &str, port: &settings::ReceivePort) {
-        let Some(mut entry) = self.entry("receive_ports", name, port.renamed_from.as_deref())
+    pub(super) fn receive_port(&mut self, name: &str, settings: &settings::ReceivePort) {
+        let Some(mut entry) = self.entry("receive_ports", name, settings.renamed_from.as_deref())
         else {
             return;
         };
-        let switch = Arc::new(entry.switch("", None, port.state.into()));
-        let locations = port
-            .locations
-            .keys()
-            .filter_map(|key| self.location(name, port, key, &mut entry, &switch));
-        let owner =
-            Owner::Receive(Arc::new(ReceivePort { locations: locations.map(Arc::new).collect() }));
-        let pace = Pace::Push(RESUMED_AT_ONCE);
-        let queue = Queue { id: entry.queue, name: name.into(), switch, pace, owner };
-        self.register(entry, queue, |_| pace);
+        let port = Common {
+            name,
+            settings,
+            maps: self.maps(&["receive_ports", name], &settings.maps),
+            switch: Arc::new(entry.switch("", None, settings.state.into())),
+            worker: Arc::default(),
+        };
+        let locations =
+            settings.locations.keys().filter_map(|key| self.location(&port, key, &mut entry));
+        let locations = locations.map(Arc::new).collect();
+        let outlet = settings.two_way.as_ref().map(|way| {
+            self.outbound(&["receive_ports", name, "two_way"], &way.maps, &way.pipeline)
+        });
+        let pace = Pace::Push(if outlet.is_some() { REPLIES_AT_ONCE } else { RESUMED_AT_ONCE });
+        let owner = Owner::Receive(Arc::new(ReceivePort {
+            locations,
+            outlet: outlet.unwrap_or_default(),
+            worker: port.worker,
+        }));
+        let queue = Queue::new(entry.queue, name, port.switch, pace, owner);
+        self.register(entry, queue, |_| ());
     }
 
-    fn location(
-        &mut self,
-        port_name: &str,
-        port: &settings::ReceivePort,
-        name: &str,
-        entry: &mut Entry,
-        port_switch: &Arc<Switch>,
-    ) -> Option<Location> {
-        let settings = &port.locations[name];
-        let mut pipeline = Vec::new();
-        let mut disassembler_recovers = false;
-        for (index, step) in settings.pipeline.iter().enumerate() {
-            let recoverable = is_recoverable(step);
-            disassembler_recovers |= recoverable && !matches!(step, ReceiveStep::Validate(_));
-            let path =
-                ["receive_ports", port_name, "locations", name, "pipeline", &index.to_string()];
-            let built = self.formats.step(step, &self.catalog);
-            pipeline.extend(self.note(&path, built).map(|step| PlannedStep { step, recoverable }));
-        }
+    fn location(&mut self, port: &Common, name: &str, entry: &mut Entry) -> Option<Location> {
+        let settings = &port.settings.locations[name];
+        let path = ["receive_ports", port.name, "locations", name];
+        let pipeline = self.inbound(&path, &settings.pipeline, port.maps.clone());
         let (source, address, adapter) = match &settings.from {
-            settings::Source::Http(http) => (None, http.path.clone(), "HTTP"),
+            settings::Source::Http(http) => (None, SmolStr::from(&http.path), "HTTP"),
             settings::Source::File(file) => {
-                let path = ["receive_ports", port_name, "locations", name, "from"];
-                let source = self.note(&path, self.parts.file_source(file))?;
-                (Some(source.clone()), source.address(), source.adapter())
+                let source = self.parts.file_source(file, settings.ordered);
+                let source = self.note(&[&path[..], &["from"]].concat(), source)?;
+                (Some(source.clone()), source.address().into(), source.adapter())
             }
         };
-        Some(Location {
+        let mut stamp = Context::default();
+        stamp.promote(names::RECEIVE_PORT_NAME, port.name);
+        stamp.promote(names::RECEIVE_PORT_ID, entry.queue.0.to_string());
+        stamp.write(names::RECEIVE_LOCATION_NAME, name);
+        stamp.promote(names::INBOUND_TRANSPORT_LOCATION, address.clone());
+        stamp.promote(names::INBOUND_TRANSPORT_TYPE, adapter);
+        let timeout = port.settings.two_way.as_ref().map(|way| way.timeout);
+        let inlet = Inlet {
             queue: entry.queue,
-            port: port_name.into(),
+            port: port.name.into(),
             name: name.into(),
-            settings: settings.clone(),
-            ending: if port.route_failed_messages { Ending::ErrorMessage } else { Ending::Suspend },
-            address: address.into(),
+            is_response: false,
+            address,
             adapter,
-            source,
+            stamp,
+            max_size: settings.max_size,
             pipeline,
-            recoverable: disassembler_recovers,
+            decrypts: decrypts(&settings.pipeline),
+            on_failure: match settings.on_failure(port.settings) {
+                // Its caller has been told that it failed, and would never hear that it later passed.
+                OnFailure::Suspend if timeout.is_some() => OnFailure::SuspendNonResumable,
+                chosen => chosen,
+            },
+            ending: ending(port.settings.route_failed_messages),
+            worker: port.worker.clone(),
+        };
+        Some(Location {
+            inlet: Arc::new(inlet),
+            settings: settings.clone(),
+            source,
+            timeout,
+            window: settings.window.as_ref().map(window),
+            turn: settings.ordered.then(Default::default),
             switch: entry.switch(name, settings.renamed_from.as_deref(), settings.state.into()),
             refusals: AtomicU64::new(0),
-            port_switch: port_switch.clone(),
-            port_id: entry.queue.0.to_string().into(),
+            port_switch: port.switch.clone(),
         })
-    }
-}
-
-fn is_recoverable(step: &ReceiveStep) -> bool {
-    match step {
-        ReceiveStep::Xml(step) => step.recoverable,
-        ReceiveStep::Json(step) => step.recoverable,
-        ReceiveStep::Lines(step) => step.recoverable,
-        ReceiveStep::Validate(step) => step.recoverable,
     }
 }

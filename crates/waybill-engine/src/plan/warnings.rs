@@ -1,10 +1,11 @@
 //! Settings that load, but can hardly be what was meant.
 
 use foldhash::HashSet;
-use waybill_config::{Config, Problem, ReceiveStep, Transport};
+use waybill_config::{Config, Problem, ReceiveStep};
 use waybill_core::{Catalog, Context, Filter, Name, names};
 
 use super::build::Builder;
+use super::{Owner, Target};
 
 pub(super) fn find(builder: &Builder) -> Vec<Problem> {
     let mut warnings = unpromoted_properties(builder);
@@ -17,14 +18,7 @@ fn unpromoted_properties(builder: &Builder) -> Vec<Problem> {
         .chain(builder.formats.promotions())
         .chain(step_promotions(builder.config))
         .collect();
-    let components = builder
-        .config
-        .applications
-        .values()
-        .flat_map(|application| application.components.values());
-    let scripted = components
-        .flat_map(|c| c.exception_class.iter().chain([&c.to]))
-        .any(|to| matches!(to, Transport::Script(_)));
+    let scripted = builder.queues.values().any(|queue| publishes_by_script(&queue.owner));
     let mut warnings = Vec::new();
     for (queue, filter) in &builder.filters {
         // A script may promote any name but Waybill's own.
@@ -39,9 +33,10 @@ fn unpromoted_properties(builder: &Builder) -> Vec<Problem> {
             let warning = Problem::warning(format!(
                 "nothing promotes {name}, so it is absent from every message"
             ));
+            let subscriber = builder.queues[queue].name.as_str();
             warnings.push(warning.help(help).at([
-                "send_ports",
-                &builder.queues[queue].name,
+                &builder.registry.entries[subscriber].section,
+                subscriber,
                 "filter",
             ]));
         }
@@ -49,16 +44,36 @@ fn unpromoted_properties(builder: &Builder) -> Vec<Problem> {
     warnings
 }
 
+fn publishes_by_script(owner: &Owner) -> bool {
+    match owner {
+        Owner::Receive(port) => {
+            port.outlet.has_scripts
+                || port.locations.iter().any(|location| location.pipeline.has_scripts)
+        }
+        Owner::Send(port) => {
+            port.outlet.has_scripts || port.inlet.iter().any(|inlet| inlet.pipeline.has_scripts)
+        }
+        Owner::Group(_) => false,
+        Owner::Application(application) => {
+            let mut targets = application
+                .components
+                .values()
+                .flat_map(|each| each.exception_class.iter().chain([&each.target]));
+            targets.any(|target| matches!(target, Target::Script(_)))
+        }
+    }
+}
+
 fn step_promotions(config: &Config) -> impl Iterator<Item = Name> {
-    let steps = config
-        .receive_ports
-        .values()
-        .flat_map(|port| port.locations.values())
-        .flat_map(|location| &location.pipeline);
+    let locations = config.receive_ports.values().flat_map(|port| port.locations.values());
+    let responses = config.send_ports.values().filter_map(|port| port.two_way.as_ref());
+    let steps = locations
+        .flat_map(|location| &location.pipeline)
+        .chain(responses.flat_map(|way| &way.pipeline));
     let promotions = steps.filter_map(|step| match step {
         ReceiveStep::Xml(xml) => Some(&xml.promote),
         ReceiveStep::Json(json) => Some(&json.promote),
-        ReceiveStep::Lines(_) | ReceiveStep::Validate(_) => None,
+        _ => None,
     });
     promotions.flat_map(|promote| promote.keys()).map(|name| Name::new(name))
 }

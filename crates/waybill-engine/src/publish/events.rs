@@ -8,7 +8,7 @@ use crate::plan::Owner;
 impl Draft<'_> {
     /// An event about the item as it now stands.
     pub fn event_about(&self, kind: EventKind, item: &Item) -> Event {
-        let owner = self.plan.queues.get(&item.queue).map(|queue| &queue.owner);
+        let owner = self.plan.owner(item.queue);
         let failure = item.failure.as_deref();
         Event {
             message_id: Some(item.message),
@@ -17,7 +17,10 @@ impl Draft<'_> {
                 Some(Owner::Application(application)) => Some(application.name.clone()),
                 _ => None,
             },
-            location: matches!(owner, Some(Owner::Receive(_))).then(|| item.label.clone()),
+            location: self
+                .plan
+                .location(item.queue, &item.label)
+                .map(|location| location.name.clone()),
             attempt: Some(item.attempts),
             code: failure.map(|failure| failure.code.clone()),
             stage: failure.map(|failure| failure.stage),
@@ -34,7 +37,10 @@ impl Draft<'_> {
             return Ok(());
         }
         let entry = Bytes::from(serde_json::to_vec(event).expect("an event is plain data"));
-        if let Some((context, subscribers)) = self.plan.event_subscribers(|| event.context()) {
+        if let Some(context) = self.plan.routes.has_event_subscribers().then(|| event.context())
+            && let audience = self.plan.event_audience(&context)
+            && !audience.subscribers.is_empty()
+        {
             let message = Message {
                 id: self.new_id()?,
                 origin: Origin::Event,
@@ -44,7 +50,7 @@ impl Draft<'_> {
                 hops: cause.map_or(0, |message| message.hops.saturating_add(1)),
                 ..Message::default()
             };
-            self.publish(message, &subscribers)?;
+            self.publish(message, &audience)?;
         }
         self.transaction.changes.push(Change::Log { retired: self.uptime, entry });
         Ok(())

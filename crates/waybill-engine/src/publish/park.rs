@@ -7,11 +7,12 @@ use waybill_core::error_report::{Site, error_message};
 use waybill_core::recovery::{self, Ending, Recovery};
 use waybill_core::store::{Change, Result};
 use waybill_core::{
-    Body, Class, Context, EventKind, Failure, Happening, Item, Kind, Message, QueueId, ResumePoint,
-    Stage, State, code,
+    Body, Class, Context, EventKind, Failure, Happening, Item, Kind, Message, QueueId, ReplyTo,
+    ResumePoint, Stage, State, code,
 };
 
 use super::Draft;
+use crate::plan::Audience;
 
 /// A message that failed before it had a subscriber.
 pub(crate) struct Parking<'a> {
@@ -23,18 +24,42 @@ pub(crate) struct Parking<'a> {
     pub resume: Option<ResumePoint>,
     /// The context that found no subscriber, for a routing failure.
     pub unrouted: Option<Context>,
+    pub keep: Keep,
+    /// Who waited for this message, and is to get a NACK instead.
+    pub awaited_by: Option<ReplyTo>,
+}
+
+/// When a message stays suspended although its error message was handled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Keep {
+    Never,
+    /// It failed before it was decrypted, and a subscriber lacked the certificate.
+    IfAnyoneIsRefused,
+    /// It is at the head of an ordered key.
+    Always,
 }
 
 impl Parking<'_> {
-    pub fn unrouted(queue: QueueId, context: &Context) -> Self {
+    pub fn suspending(queue: QueueId, failure: Failure, resume: Option<ResumePoint>) -> Self {
+        let (label, ending) = (SmolStr::default(), Ending::Suspend);
         Parking {
             queue,
-            label: SmolStr::default(),
-            ending: Ending::Suspend,
+            label,
+            ending,
             site: None,
-            failure: super::no_subscribers(context),
-            resume: Some(ResumePoint::Route),
+            failure,
+            resume,
+            unrouted: None,
+            keep: Keep::Never,
+            awaited_by: None,
+        }
+    }
+
+    pub fn unrouted(queue: QueueId, context: &Context, audience: &Audience) -> Self {
+        let failure = super::no_subscribers(context, audience);
+        Parking {
             unrouted: Some(context.clone()),
+            ..Parking::suspending(queue, failure, Some(ResumePoint::Route))
         }
     }
 }
@@ -55,6 +80,13 @@ impl Draft<'_> {
         item.label = parking.label;
         item.resume = parking.resume;
         item.size = message.body.size();
+        item.sealed = !message.identity.certificates.is_empty();
+        if let Some(site) = parking.site.filter(|_| parking.awaited_by.is_some()) {
+            self.tell_outcome(parking.awaited_by, site, &item, &message, Some(&parking.failure))?;
+        }
+        if let Some(context) = parking.unrouted.as_ref().filter(|_| from.is_none()) {
+            self.tell_watchers(&message, context)?;
+        }
         self.note_failure(&mut item, parking.failure);
         let mut report =
             parking.unrouted.map(|context| self.report(&message, &item, context)).transpose()?;
@@ -62,7 +94,7 @@ impl Draft<'_> {
         let site = parking.site.filter(|_| {
             recovery::end(parking.ending, message.origin) == Recovery::PublishErrorMessage
         });
-        self.give_up(&mut item, &message, site)?;
+        self.give_up(&mut item, &message, site, parking.keep)?;
         if let Some((snapshot, mut report)) = report.take() {
             // No suspended message will take this report away, so retention does.
             report.retired = item.retired;
@@ -79,6 +111,18 @@ impl Draft<'_> {
             }
         }
         Ok(state)
+    }
+
+    /// Subscribers to the context alone get it even though nobody takes the body.
+    fn tell_watchers(&mut self, failed: &Message, context: &Context) -> Result<()> {
+        let audience = self.plan.audience(context, &failed.identity);
+        if audience.subscribers.is_empty() || audience.handles {
+            return Ok(());
+        }
+        self.publish(
+            failed.derive(self.new_id()?, self.now, context.clone(), Body::default()),
+            &audience,
+        )
     }
 
     fn report(&self, failed: &Message, item: &Item, context: Context) -> Result<(Message, Item)> {
@@ -120,22 +164,27 @@ impl Draft<'_> {
         item.failure = Some(Box::new(failure));
     }
 
-    /// Publishes the error message if `routed_from` is given and someone takes it, and suspends otherwise.
+    /// Publishes the error message if `routed_from` is given and suspends unless someone handles it.
     pub(super) fn give_up(
         &mut self,
         item: &mut Item,
         message: &Message,
         routed_from: Option<Site>,
+        keep: Keep,
     ) -> Result<()> {
         if let Some(site) = routed_from
             && let Some(failure) = &item.failure
         {
             let error = error_message(message, item, failure, site, self.new_id()?, self.now);
-            let subscribers = self.plan.subscribers(&error.context);
-            if !subscribers.is_empty() {
+            let audience = self.plan.audience(&error.context, &error.identity);
+            if !audience.subscribers.is_empty() {
                 item.trail.push(self.now, Happening::RoutedAsError { error_message: error.id });
+                self.publish(error, &audience)?;
+            }
+            let kept =
+                keep == Keep::Always || (keep == Keep::IfAnyoneIsRefused && audience.refused);
+            if audience.handles && !kept {
                 self.close(item, State::RoutedAsError, Context::default);
-                self.publish(error, &subscribers)?;
                 return self
                     .raise(&self.event_about(EventKind::RoutedAsError, item), Some(message));
             }
@@ -144,6 +193,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn suspend(&mut self, item: &mut Item, message: Option<&Message>) -> Result<()> {
+        self.drop_prepared(item);
         item.set_aside(State::Suspended, self.now);
         item.trail.push(self.now, Happening::Suspended);
         self.raise(&self.event_about(EventKind::Suspended, item), message)

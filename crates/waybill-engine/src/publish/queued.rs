@@ -3,8 +3,7 @@
 use smol_str::SmolStr;
 use waybill_core::store::Result;
 use waybill_core::{
-    Calls, Class, Context, Event, EventKind, Failure, Happening, Item, Leg, Message, Place, Stage,
-    State, code, names,
+    Calls, Context, Event, EventKind, Happening, Item, Message, Place, State, names,
 };
 
 use super::Draft;
@@ -24,8 +23,8 @@ impl Draft<'_> {
         item.queue = application.queue_for(&item, &message);
         let band = Calls::TOP_PRIORITY - calls.priority.unwrap_or(Calls::DEFAULT_PRIORITY);
         item.place = Place::Line(Place::band_start(band.into()));
-        if application.target(&message, Leg::Primary).is_none() {
-            self.note_failure(&mut item, no_such_component(application, &message));
+        if let Some(failure) = application.unplayable(&message) {
+            self.note_failure(&mut item, failure);
             self.bury(application, &mut item, &message, application.name.clone(), None)?;
         }
         self.enqueue(message, vec![item])
@@ -63,12 +62,6 @@ impl Draft<'_> {
             Some(message),
         )
     }
-}
-
-pub(crate) fn no_such_component(application: &Application, message: &Message) -> Failure {
-    let component = message.context.text(&names::QC_COMPONENT).unwrap_or_default();
-    let why = format!("{} has no component named {component:?}", application.name);
-    Failure::new(Class::Unplayable, code::UNPLAYABLE, Stage::Play, why)
 }
 
 fn context(application: &Application, component: &str, calls: &Calls) -> Context {

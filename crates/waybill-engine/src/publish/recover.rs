@@ -2,30 +2,46 @@
 
 use std::time::Duration;
 
-use waybill_core::recovery::{Attempt, Recovery, recover};
+use waybill_core::recovery::{Attempt, Recovery, end, recover};
 use waybill_core::store::Result;
 use waybill_core::{
-    EventKind, Failure, Happening, Item, Leg, Message, Progress, ResumePoint, State,
+    EventKind, Failure, Happening, Item, Leg, Message, Progress, ResumePoint, State, code,
 };
 
-use super::Draft;
+use super::{Draft, Keep};
 use crate::plan::{Application, Owner, SendPort};
 
 impl Draft<'_> {
     pub fn fail(&mut self, mut item: Item, message: &Message, failure: Failure) -> Result<()> {
         let from = item.slot();
         let plan = self.plan;
-        match plan
-            .queues
-            .get(&item.queue)
-            .map(|queue| &queue.owner)
-            .filter(|_| item.resume == Some(ResumePoint::Delivery))
-        {
+        match plan.owner(item.queue).filter(|_| item.resume == Some(ResumePoint::Delivery)) {
             Some(Owner::Send(port)) => self.fail_sending(port, &mut item, message, failure)?,
             Some(Owner::Application(application)) => {
                 self.fail_playing(application, &mut item, message, failure)?
             }
-            Some(Owner::Receive(_)) | None => {
+            Some(Owner::Receive(port)) => {
+                // A response on its way to a caller, who has been told or has gone.
+                item.resume = None;
+                self.note_failure(&mut item, failure.clone());
+                let location = port.locations.first();
+                if let Some(site) = location
+                    .map(|location| location.site())
+                    .filter(|_| failure.code != code::CALLER_GONE)
+                {
+                    self.tell_outcome(message.reply_to, site, &item, message, Some(&failure))?;
+                }
+                let routed = location.filter(|location| {
+                    end(location.ending, message.origin) == Recovery::PublishErrorMessage
+                });
+                self.give_up(
+                    &mut item,
+                    message,
+                    routed.map(|location| location.site()),
+                    Keep::Never,
+                )?;
+            }
+            _ => {
                 self.note_failure(&mut item, failure);
                 self.suspend(&mut item, Some(message))?;
             }
@@ -41,8 +57,11 @@ impl Draft<'_> {
         message: &Message,
         failure: Failure,
     ) -> Result<()> {
-        let recovery = recover(&port.policy, &failure, attempt(item, message));
-        self.note_failure(item, failure);
+        let deadline = message.deadline.filter(|_| port.inlet.is_some());
+        let time_left = deadline.map(|deadline| self.now.until(deadline));
+        let recovery =
+            recover(&port.policy, &failure, Attempt { time_left, ..attempt(item, message) });
+        self.note_failure(item, failure.clone());
         match recovery {
             Recovery::Retry { progress, after } => self.wait(item, progress, after),
             Recovery::UseBackup => {
@@ -54,9 +73,18 @@ impl Draft<'_> {
                 );
             }
             ending => {
+                let stops = port.ordering.as_ref().map(|ordering| ordering.stops_on_failure);
+                // Sent late, it would pass others in their order, or answer a caller who has gone.
+                item.resume.take_if(|_| stops == Some(false) || deadline.is_some());
+                let keep = if stops == Some(true) && item.resume.is_some() {
+                    Keep::Always
+                } else {
+                    Keep::Never
+                };
+                self.acknowledge(port, item, message, Some(&failure))?;
                 let site =
                     (ending == Recovery::PublishErrorMessage).then(|| port.site(item.progress.leg));
-                return self.give_up(item, message, site);
+                return self.give_up(item, message, site, keep);
             }
         }
         item.queue = port.queue_for(item.progress.leg);
@@ -136,5 +164,10 @@ impl Draft<'_> {
 }
 
 fn attempt(item: &Item, message: &Message) -> Attempt {
-    Attempt { progress: item.progress, origin: message.origin, doubted: item.in_doubt }
+    Attempt {
+        progress: item.progress,
+        origin: message.origin,
+        doubted: item.in_doubt,
+        time_left: None,
+    }
 }

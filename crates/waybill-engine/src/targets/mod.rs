@@ -1,10 +1,14 @@
 //! Making one attempt, off the hub's thread, and turning its outcome into a transaction.
 
+mod outlet;
 mod playback;
 mod player;
+mod reply;
 mod reprocess;
 mod scope;
+mod send;
 mod state;
+mod worker;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -17,12 +21,13 @@ use waybill_core::{
 
 use crate::commit::{NotCommitted, Submission};
 use crate::dispatch::{Command, unmade_attempt};
-use crate::plan::{Owner, Queue, Target};
-use crate::publish::{Draft, no_such_component, promoted_only};
+use crate::plan::{Owner, Queue};
+use crate::publish::{Draft, promoted_only};
 use crate::shared::Shared;
 
-pub(crate) use playback::{MAX_CALL_LIST, for_worker, not_handled};
-pub(crate) use player::PlayerThread;
+pub(crate) use playback::{MAX_CALL_LIST, not_handled};
+pub(crate) use scope::Effects;
+pub(crate) use worker::{SCRIPT_STACK, Worker};
 
 /// An attempt that has been recorded. It must end in [`Attempt::conclude`].
 pub(crate) struct Attempt {
@@ -32,41 +37,20 @@ pub(crate) struct Attempt {
 }
 
 pub(crate) fn start(shared: &Arc<Shared>, queue: &Queue, item: Item, message: Arc<Message>) {
-    let leg = item.progress.leg;
+    let is_delivery = item.resume == Some(ResumePoint::Delivery);
     let attempt = Attempt { shared: shared.clone(), item, message };
     match &queue.owner {
-        Owner::Send(port) if let Target::Push(destination) = port.target(leg) => {
-            shared.runtime.spawn(attempt.send(destination.clone()));
+        Owner::Send(port) if is_delivery => attempt.send(port.clone(), queue.grants.body),
+        Owner::Receive(port) if is_delivery => attempt.reply(port.clone()),
+        Owner::Application(application) if is_delivery => attempt.play_in(application),
+        _ => {
+            let inlet = queue.inlet(&attempt.item.label).cloned();
+            attempt.reprocess(inlet);
         }
-        Owner::Application(application) if attempt.item.resume == Some(ResumePoint::Delivery) => {
-            match application.target(&attempt.message, leg) {
-                Some(Target::Script(script)) => {
-                    application.player.play(application.queue, script.clone(), attempt)
-                }
-                Some(Target::Push(destination)) => {
-                    drop(shared.runtime.spawn(attempt.play_through(destination.clone())))
-                }
-                Some(Target::Pull) | None => {
-                    let failure = no_such_component(application, &attempt.message);
-                    attempt.end(Err(failure));
-                }
-            }
-        }
-        _ => drop(shared.runtime.spawn_blocking(move || attempt.reprocess())),
     }
 }
 
 impl Attempt {
-    async fn send(self, destination: Arc<dyn Destination>) {
-        let delivery = Delivery {
-            item: self.item.id,
-            message: self.message.clone(),
-            attempt: self.item.attempts,
-        };
-        let outcome = deliver(&*destination, delivery).await;
-        self.end(outcome.map(drop));
-    }
-
     fn end(self, outcome: std::result::Result<(), Failure>) {
         self.conclude(|draft, item, message| {
             draft.settle(item, message, outcome)?;
@@ -102,7 +86,7 @@ impl Attempt {
 }
 
 impl Draft<'_> {
-    fn settle(
+    pub(super) fn settle(
         &mut self,
         item: Item,
         message: &Message,

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use waybill_core::{
     Calls, Class, Context, Delivery, Destination, Failure, FinalRetry, INLINE_LIMIT, Item, ItemId,
-    Leg, Message, Playback, QueueId, Stage, code, names,
+    Leg, MAX_RESPONSE, Message, Playback, QueueId, Stage, code, names,
 };
 
 use super::{Attempt, deliver};
+use crate::dispatch::Command;
 use crate::operate::{FailureView, HistoryEntry};
+use crate::plan::{Application, Target};
 
 /// A call list is parsed whole, and so is kept small enough to stay in its record.
 pub(crate) const MAX_CALL_LIST: u64 = 16 * INLINE_LIMIT as u64;
@@ -37,7 +39,7 @@ pub(super) fn with_playback<T>(
     Ok(play(&Playback {
         message,
         component: message.context.text(&names::QC_COMPONENT).unwrap_or_default(),
-        caller: message.identity.caller.as_deref(),
+        caller: message.identity.sender().map(|sender| sender.as_str()),
         attempt: item.attempts,
         calls: &calls.calls,
         final_server_retry,
@@ -45,7 +47,7 @@ pub(super) fn with_playback<T>(
 }
 
 /// The message with the whole playback as its body.
-pub(crate) fn for_worker(item: &Item, message: &Message) -> Result<Message, Failure> {
+fn for_worker(item: &Item, message: &Message) -> Result<Message, Failure> {
     let body = with_playback(item, message, |playback| {
         serde_json::to_vec(playback).expect("a playback is plain data")
     })?;
@@ -59,7 +61,34 @@ pub(crate) fn not_handled() -> Failure {
 }
 
 impl Attempt {
-    pub(super) async fn play_through(self, destination: Arc<dyn Destination>) {
+    pub(super) fn play_in(self, application: &Application) {
+        let (shared, worker, queue) = (self.shared.clone(), &application.worker, application.queue);
+        match (
+            application.unplayable(&self.message),
+            application.target(&self.message, self.item.progress.leg).cloned(),
+        ) {
+            (Some(failure), _) => self.end(Err(failure)),
+            (None, Some(Target::Script(script))) => {
+                let uncommitted = worker.uncommitted.clone();
+                worker.run(&shared, true, move || self.play(&script, queue, uncommitted));
+            }
+            (None, Some(Target::Push(destination))) => {
+                drop(shared.runtime.spawn(self.play_through(destination)))
+            }
+            (None, Some(Target::Pull)) => match for_worker(&self.item, &self.message) {
+                Ok(message) => shared
+                    .tell(Command::Offer { item: Box::new(self.item), message: Arc::new(message) }),
+                Err(failure) => self.end(Err(failure)),
+            },
+            (None, None) => self.end(Err(Failure::permanent(
+                code::NOT_HANDLED,
+                Stage::Play,
+                "it has been removed",
+            ))),
+        }
+    }
+
+    async fn play_through(self, destination: Arc<dyn Destination>) {
         let outcome = self.call(&*destination).await;
         self.end(outcome.map_err(|failure| Failure { stage: Stage::Play, ..failure }));
     }
@@ -73,12 +102,13 @@ impl Attempt {
         // The exception class's call needs a key of its own, or a server that serves both would take it for a repeat.
         let item = if settling { ItemId::new(self.message.id, QueueId(0)) } else { self.item.id };
         let message = Arc::new(for_worker(&self.item, &self.message)?);
-        let delivered =
-            deliver(destination, Delivery { item, message, attempt: self.item.attempts }).await?;
-        if settling
-            && !serde_json::from_slice(&delivered.response)
-                .is_ok_and(|answer: Answer| answer.handled)
-        {
+        let delivered = deliver(
+            destination,
+            Delivery { item, message, attempt: self.item.attempts, responses: None },
+        )
+        .await?;
+        let answer = delivered.response.load(MAX_RESPONSE as u64).unwrap_or_default();
+        if settling && !serde_json::from_slice(&answer).is_ok_and(|answer: Answer| answer.handled) {
             return Err(not_handled());
         }
         Ok(())

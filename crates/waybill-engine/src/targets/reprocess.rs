@@ -1,45 +1,46 @@
 //! A resumed message that has no subscriber yet goes through what is left of its way in.
 
+use std::sync::Arc;
+
 use waybill_core::store::Result;
 use waybill_core::{Item, Message, ResumePoint};
 
 use super::Attempt;
-use crate::commit::Submission;
 use crate::intake::{Interchange, Staging};
+use crate::plan::Inlet;
 use crate::publish::{Draft, Parking};
 
 impl Attempt {
-    pub(super) fn reprocess(self) {
+    pub(super) fn reprocess(self, inlet: Option<Arc<Inlet>>) {
         let shared = self.shared.clone();
-        self.conclude(|draft, mut item, message| {
-            draft.drop_report(&mut item)?;
-            let plan = draft.plan;
-            match plan.location(item.queue, &item.label) {
-                Some(location) => {
-                    Interchange::resumed(draft, location, Staging::new(shared), message, item)
-                }
-                None => route_again(draft, item, message.clone()),
-            }
+        let Some(inlet) = inlet else {
+            return drop(shared.runtime.spawn_blocking(move || {
+                self.conclude(|draft, item, message| {
+                    route_again(draft, item, message.clone()).map(|()| draft.take())
+                });
+            }));
+        };
+        let (worker, staging) = (inlet.worker.clone(), Staging::new(shared.clone()));
+        worker.run(&shared, inlet.pipeline.has_scripts, move || {
+            self.conclude(|draft, item, message| {
+                Interchange::resumed(draft, &inlet, staging, message, item)
+            });
         });
     }
 }
 
-/// For a script's publication, which came through no location.
-fn route_again(draft: &mut Draft, item: Item, mut message: Message) -> Result<Submission> {
-    let mut parking = Parking::unrouted(item.queue, &message.context);
-    let subscribers = match draft.plan.catalog.retype(&mut message.context) {
-        Ok(()) => draft.plan.subscribers(&message.context),
-        Err(failure) => {
-            parking =
-                Parking { failure, unrouted: None, resume: Some(ResumePoint::Route), ..parking };
-            Vec::new()
+/// For a script's publication, which came through no inlet.
+fn route_again(draft: &mut Draft, mut item: Item, mut message: Message) -> Result<()> {
+    draft.drop_report(&mut item)?;
+    let retyped = draft.plan.catalog.retype(&mut message.context);
+    let audience = draft.plan.audience(&message.context, &message.identity);
+    let parking = match retyped {
+        Ok(()) if audience.handles => {
+            draft.publish(message, &audience)?;
+            return draft.succeed(item, None, Default::default);
         }
+        Ok(()) => Parking::unrouted(item.queue, &message.context, &audience),
+        Err(failure) => Parking::suspending(item.queue, failure, Some(ResumePoint::Route)),
     };
-    if subscribers.is_empty() {
-        draft.park(message, parking, Some(item))?;
-    } else {
-        draft.publish(message, &subscribers)?;
-        draft.succeed(item, None, Default::default)?;
-    }
-    Ok(draft.take())
+    draft.park(message, parking, Some(item)).map(drop)
 }

@@ -9,12 +9,11 @@ use smol_str::SmolStr;
 use waybill_core::QueueId;
 use waybill_core::store::{Change, Guard, Reader, Result, Row, RowKey, Space};
 
-use crate::commit::Submission;
-use crate::shared::Shared;
+use crate::publish::Draft;
 
 /// Writes on their way to the store. The next playback reads them, and conflicts if they never arrive.
 #[derive(Default)]
-pub(super) struct Uncommitted(Mutex<HashMap<SmolStr, Write>>);
+pub(crate) struct Uncommitted(Mutex<HashMap<SmolStr, Write>>);
 
 #[derive(Clone)]
 struct Write {
@@ -27,6 +26,26 @@ pub(super) struct ScriptState {
     uncommitted: Arc<Uncommitted>,
     read: HashMap<SmolStr, Option<Row>>,
     written: HashMap<SmolStr, Option<Bytes>>,
+    /// What each write since the mark replaced.
+    undo: HashMap<SmolStr, Option<Option<Bytes>>>,
+}
+
+/// Takes a transaction's writes out of [`Uncommitted`] when it has committed, or never will.
+struct Pending {
+    uncommitted: Arc<Uncommitted>,
+    version: u64,
+    keys: Vec<SmolStr>,
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        let mut writes = self.uncommitted.0.lock();
+        for key in &self.keys {
+            if writes.get(key).is_some_and(|write| write.version == self.version) {
+                writes.remove(key);
+            }
+        }
+    }
 }
 
 impl Write {
@@ -37,63 +56,86 @@ impl Write {
 
 impl ScriptState {
     pub fn new(owner: QueueId, uncommitted: Arc<Uncommitted>) -> Self {
-        ScriptState { owner, uncommitted, read: HashMap::default(), written: HashMap::default() }
+        ScriptState {
+            owner,
+            uncommitted,
+            read: HashMap::default(),
+            written: HashMap::default(),
+            undo: HashMap::default(),
+        }
     }
 
     fn row_key(&self, key: &SmolStr) -> RowKey {
         RowKey { space: Space::ScriptState, queue: self.owner, key: key.clone() }
     }
 
-    pub fn get(&mut self, store: &dyn Reader, key: SmolStr) -> Result<Option<Bytes>> {
+    pub fn get(&mut self, store: Option<&dyn Reader>, key: SmolStr) -> Result<Option<Bytes>> {
         if let Some(value) = self.written.get(&key) {
             return Ok(value.clone());
         }
         if !self.read.contains_key(&key) {
             let pending = self.uncommitted.0.lock().get(&key).map(Write::row);
-            let row = pending.map_or_else(|| store.row(&self.row_key(&key)), Ok)?;
+            let row = pending.map_or_else(
+                || store.map_or(Ok(None), |store| store.row(&self.row_key(&key))),
+                Ok,
+            )?;
             self.read.insert(key.clone(), row);
         }
         Ok(self.read[&key].as_ref().map(|row| row.value.clone()))
     }
 
-    pub fn set(&mut self, key: SmolStr, value: Option<Bytes>) {
-        self.written.insert(key, value);
+    pub fn is_known(&self, key: &str) -> bool {
+        self.read.contains_key(key) || self.written.contains_key(key)
+    }
+
+    pub fn has_writes(&self) -> bool {
+        !self.written.is_empty()
+    }
+
+    /// Gives the size of the value that it replaces in this transaction.
+    pub fn set(&mut self, key: SmolStr, value: Option<Bytes>) -> usize {
+        let replaced = self.written.insert(key.clone(), value);
+        let size = replaced.iter().flatten().map(Bytes::len).sum();
+        self.undo.entry(key).or_insert(replaced);
+        size
+    }
+
+    pub fn mark(&mut self) {
+        self.undo.clear();
+    }
+
+    pub fn roll_back(&mut self) {
+        for (key, replaced) in self.undo.drain() {
+            match replaced {
+                Some(value) => self.written.insert(key, value),
+                None => self.written.remove(&key),
+            };
+        }
     }
 
     /// A failure guards too: it may have been caused by a write that never commits.
-    pub fn add_to(
-        &mut self,
-        mut submission: Submission,
-        shared: &Shared,
-        committing: bool,
-    ) -> Result<Submission> {
+    pub fn add_to(&mut self, draft: &mut Draft, committing: bool) -> Result<()> {
         let guards = self.read.iter().map(|(key, row)| Guard {
             key: self.row_key(key),
             version: row.as_ref().map(|row| row.version),
         });
-        submission.transaction.guards.extend(guards);
+        draft.transaction.guards.extend(guards);
         if !committing || self.written.is_empty() {
-            return Ok(submission);
+            return Ok(());
         }
-        let version = shared.ids.number()?;
-        let mut keys = Vec::with_capacity(self.written.len());
+        let version = draft.shared.ids.number()?;
+        let mut pending =
+            Pending { uncommitted: self.uncommitted.clone(), version, keys: Vec::new() };
         for (key, value) in std::mem::take(&mut self.written) {
             let write = Write { version, value };
-            submission
+            draft
                 .transaction
                 .changes
                 .push(Change::Row { key: self.row_key(&key), row: write.row() });
             self.uncommitted.0.lock().insert(key.clone(), write);
-            keys.push(key);
+            pending.keys.push(key);
         }
-        let uncommitted = self.uncommitted.clone();
-        Ok(submission.then(move |_| {
-            let mut pending = uncommitted.0.lock();
-            for key in keys {
-                if pending.get(&key).is_some_and(|write| write.version == version) {
-                    pending.remove(&key);
-                }
-            }
-        }))
+        draft.after_commit(move || drop(pending));
+        Ok(())
     }
 }

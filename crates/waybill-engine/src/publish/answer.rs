@@ -1,0 +1,78 @@
+//! Responses, ACKs and NACKs: publications to whoever waits for a message's outcome.
+
+use std::sync::Arc;
+
+use waybill_core::acknowledgement::acknowledgement;
+use waybill_core::error_report::Site;
+use waybill_core::store::Result;
+use waybill_core::{Failure, Item, Message, Origin, QueueId, ReplyTo, Stage, code};
+
+use super::{Draft, Parking};
+use crate::intake::Answer;
+use crate::plan::SendPort;
+
+pub(crate) fn caller_gone() -> Failure {
+    let why = "the caller is no longer waiting: it timed out, went away, or already has an answer";
+    Failure::permanent(code::CALLER_GONE, Stage::Transmit, why)
+}
+
+impl Draft<'_> {
+    /// Sends a response on its way to the request's sender.
+    pub fn respond(&mut self, to: ReplyTo, response: &Message, from: QueueId) -> Result<()> {
+        let ReplyTo::Caller { port, .. } = to;
+        // Where a reload has just removed the port, its caller has gone with it.
+        let reply = Message { id: self.new_id()?, reply_to: Some(to), ..response.clone() };
+        if self.plan.owner(port).is_none() {
+            let parking = Parking::suspending(from, caller_gone(), None);
+            return self.park(reply, parking, None).map(drop);
+        }
+        let item = Item::new(&reply, port, self.now);
+        self.transaction.insert(Arc::new(reply), [item].into_iter());
+        Ok(())
+    }
+
+    /// Says that the item was sent, or with a failure that it never will be, to its subscribers and its sender.
+    pub fn acknowledge(
+        &mut self,
+        port: &SendPort,
+        item: &Item,
+        sent: &Message,
+        failure: Option<&Failure>,
+    ) -> Result<()> {
+        // A two-way port's success is told by its response, and a one-way port owes a caller nothing.
+        let waiting = sent.reply_to.filter(|_| port.inlet.is_some() && failure.is_some());
+        self.tell_outcome(waiting, port.site(item.progress.leg), item, sent, failure)
+    }
+
+    pub(super) fn tell_outcome(
+        &mut self,
+        waiting: Option<ReplyTo>,
+        site: Site,
+        item: &Item,
+        sent: &Message,
+        failure: Option<&Failure>,
+    ) -> Result<()> {
+        let is_subscribed = self.plan.routes.has_acknowledgement_subscribers()
+            && !matches!(sent.origin, Origin::Acknowledgement | Origin::Event);
+        if waiting.is_none() && !is_subscribed {
+            return Ok(());
+        }
+        let message = acknowledgement(sent, item, failure, site, self.new_id()?, self.now);
+        if let Some(to) = waiting {
+            self.hand_to_caller(to, Answer::nack(&message))?;
+        }
+        let audience = self.plan.acknowledgement_audience(&message.context, &message.identity);
+        if is_subscribed { self.publish(message, &audience) } else { Ok(()) }
+    }
+
+    /// The caller gets the answer once this transaction is on disk.
+    pub fn hand_to_caller(&mut self, to: ReplyTo, answer: Answer) -> Result<()> {
+        let ReplyTo::Caller { request, remembered, .. } = to;
+        if remembered {
+            self.transaction.changes.extend(answer.remembering(self.shared, request)?);
+        }
+        let callers = self.shared.callers.clone();
+        self.after_commit(move || _ = callers.answer(request, &answer));
+        Ok(())
+    }
+}
