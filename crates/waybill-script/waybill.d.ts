@@ -24,6 +24,27 @@ declare namespace Waybill {
     queued<T = any>(target: string): Recorder<T>;
   }
 
+  /** The first argument of a pipeline step or a map. */
+  interface StepContext extends Omit<Context, "component"> {
+    readonly message: EditableMessage;
+    /** Whether an operator has resumed the message. */
+    readonly resumed: boolean;
+    /** Fails the message and lets the transaction commit. The reason is logged: keep data out of it. */
+    suspend(reason?: string): never;
+    /** Passes on these messages or bodies in place of the one in hand. Not for maps. */
+    split(parts: Iterable<unknown>): void;
+  }
+
+  type PropertyValue = string | number | bigint | boolean | Date | null | undefined;
+
+  interface EditableMessage extends Message {
+    /** Assigning keeps a promoted property promoted, and otherwise writes it. Null removes it. */
+    readonly context: Record<string, any>;
+    promote(name: string, value: PropertyValue): this;
+    /** A copy with another body: a string, bytes, or any other value as JSON. */
+    with(body: unknown, options?: PublishOptions): EditableMessage;
+  }
+
   interface Message {
     readonly id: string;
     /** Properties by name. A time is ISO 8601 text. */
@@ -33,7 +54,7 @@ declare namespace Waybill {
     bytes(): Uint8Array;
   }
 
-  /** Durable JSON values, shared by the components of one application. */
+  /** Durable JSON values, shared within one application or port. */
   interface State {
     /** A copy of the value, or undefined if there is none. */
     get<T = any>(key: string): T | undefined;
@@ -46,7 +67,7 @@ declare namespace Waybill {
     /** The message type, which filters see as `BTS.MessageType`. */
     type?: string;
     /** Properties to route by. One that is null or undefined is left out. */
-    promote?: Record<string, string | number | bigint | boolean | Date | null | undefined>;
+    promote?: Record<string, PropertyValue>;
   }
 
   /** `T` with methods that return nothing. Properties can be set but not read back. */

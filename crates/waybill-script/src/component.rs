@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::{panic, thread};
 
 use rquickjs::function::{Args, Constructor, This};
 use rquickjs::{Function, Object, Value};
@@ -13,51 +12,30 @@ use waybill_core::{Call, Class, Failure, Playback, Player, Scope, Script, Stage,
 use crate::LoadError;
 use crate::fault::MAX_NAME;
 use crate::host::Visit;
+use crate::loaded::Loaded;
 use crate::log::one_line;
 use crate::program::Program;
 use crate::realm::{Runner, Turn};
-use crate::watch::{Limits, THREAD_STACK};
+use crate::watch::Limits;
 
 const FINAL_RETRY: &str = "finalServerRetry";
 
 /// Reads a component or exception class and its imports, and checks that it can be played.
 /// Later changes to the files have no effect on it.
 pub fn load(path: &Path, limits: Limits) -> Result<Arc<dyn Script>, LoadError> {
-    // The caller's stack may be too small for the stack limit.
-    let component = thread::scope(|scope| {
-        let loader = thread::Builder::new().stack_size(THREAD_STACK);
-        let loading =
-            loader.spawn_scoped(scope, || Component::load(path, limits)).map_err(|error| {
-                let cause = format!("cannot start a thread to load the script: {error}");
-                LoadError::new(path, None, &cause, "Raise the limit on threads or memory.")
-            })?;
-        loading.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    let shape = "Write: export default class Name { constructor(ctx) { this.ctx = ctx; } }";
+    let (loaded, ()) = Loaded::new(Program::read(path)?, limits, shape, |turn, module| {
+        let is_class: bool = turn.call("isClass", (module.get::<_, Value>("default")?,))?;
+        Ok(is_class.then_some(()).ok_or("the default export is not a class"))
     })?;
-    Ok(Arc::new(component))
+    Ok(Arc::new(Component(loaded)))
 }
 
-struct Component {
-    program: Arc<Program>,
-    limits: Limits,
-}
-
-impl Component {
-    fn load(path: &Path, limits: Limits) -> Result<Component, LoadError> {
-        let program = Arc::new(Program::read(path)?);
-        let is_class: bool = Runner::new(program.clone(), limits)
-            .run(None, |turn, export| turn.call("isClass", (export,)))
-            .map_err(|fault| fault.into_load_error(&program))?;
-        if !is_class {
-            let help = "Write: export default class Name { constructor(ctx) { this.ctx = ctx; } }";
-            return Err(LoadError::new(path, None, "the default export is not a class", help));
-        }
-        Ok(Component { program, limits })
-    }
-}
+struct Component(Loaded);
 
 impl Script for Component {
     fn player(&self) -> Result<Box<dyn Player>, Failure> {
-        Ok(Box::new(ComponentPlayer(Runner::new(self.program.clone(), self.limits))))
+        Ok(Box::new(ComponentPlayer(self.0.runner())))
     }
 }
 
@@ -76,12 +54,15 @@ impl Player for ComponentPlayer {
         let visit = Visit {
             scope,
             message: playback.message.clone(),
-            component: playback.component.into(),
+            component: Some(playback.component.into()),
             caller: playback.caller.map(Into::into),
             attempt: playback.attempt,
+            resumed: false,
+            catalog: None,
         };
         let mut doing = Doing::TopLevel;
-        let outcome = self.0.run(Some(visit), |turn, class| {
+        let outcome = self.0.run(Some(visit), |turn, module| {
+            let class = module.get("default")?;
             let refusal = refusal(turn, &class, playback)?;
             if refusal.is_none() {
                 play(turn, class, playback, &mut doing)?;

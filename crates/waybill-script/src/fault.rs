@@ -106,7 +106,7 @@ impl Fault {
             cause = format!("{cause}: {}", thrown.message);
         }
         let (file, line) = self.place(program);
-        let help = "Code outside the class runs at load and before every message: it must finish, \
+        let help = "Code at the top level runs at load and before every message: it must finish, \
                     and has no `ctx`, `require` or other part of Node.";
         LoadError::new(&program.folder.join(file), line, &cause, help)
     }

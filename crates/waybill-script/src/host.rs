@@ -1,7 +1,9 @@
 //! The native functions behind `ctx`. js/context.js checks their arguments and gives them their shape.
 
 use std::cell::RefCell;
+use std::io;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -9,8 +11,9 @@ use rquickjs::convert::List;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Error, Exception, IntoJs, Object, Result, TypedArray, Value};
 use smol_str::SmolStr;
-use waybill_core::{Call, Message, Publication, Scope};
+use waybill_core::{Call, Catalog, Context, Message, Publication, Scope};
 
+use crate::draft::{Edit, NewBody, copy_bytes};
 use crate::log::Log;
 use crate::watch::Watch;
 
@@ -21,9 +24,21 @@ const EFFECT_OVERHEAD: usize = 128;
 pub(crate) struct Visit {
     pub scope: Rc<RefCell<dyn Scope>>,
     pub message: Message,
-    pub component: SmolStr,
+    pub component: Option<SmolStr>,
     pub caller: Option<SmolStr>,
     pub attempt: u32,
+    pub resumed: bool,
+    /// None where the message's context cannot be changed.
+    pub catalog: Option<Arc<Catalog>>,
+}
+
+/// What happened in a run that no `catch` can undo.
+#[derive(Default)]
+pub(crate) struct Aside {
+    /// The reason given to `ctx.suspend`.
+    pub suspended: Option<String>,
+    /// Why the store could not give the body.
+    pub unreadable: Option<io::Error>,
 }
 
 pub(crate) struct Host {
@@ -36,6 +51,7 @@ pub(crate) struct Host {
 struct Open {
     visit: Visit,
     log: Log,
+    aside: Aside,
     /// The most that each state key has cost: writing it again replaces its value.
     state_sizes: HashMap<SmolStr, usize>,
 }
@@ -45,12 +61,14 @@ impl Host {
         Host { script: script.into(), memory, watch, open: RefCell::new(None) }
     }
 
-    pub fn set_visit(&self, visit: Option<Visit>) {
-        self.open.replace(visit.map(|visit| Open {
+    pub fn set_visit(&self, visit: Option<Visit>) -> Aside {
+        let ended = self.open.replace(visit.map(|visit| Open {
             log: Log { message: visit.message.id, lines: 0 },
             state_sizes: HashMap::default(),
+            aside: Aside::default(),
             visit,
         }));
+        ended.map(|open| open.aside).unwrap_or_default()
     }
 
     pub fn functions<'js>(self: &Rc<Self>, ctx: &Ctx<'js>) -> Result<Object<'js>> {
@@ -61,8 +79,7 @@ impl Host {
         natives
             .set("setState", Func::from(move |ctx, key, json| host.set_state(ctx, key, json)))?;
         let host = self.clone();
-        let publish =
-            move |ctx, body, json, kind, promote| host.publish(ctx, body, json, kind, promote);
+        let publish = move |ctx, body, kind, promote| host.publish(ctx, body, kind, promote);
         natives.set("publish", Func::from(publish))?;
         let host = self.clone();
         natives.set("recorder", Func::from(move |ctx, target| host.recorder(ctx, target)))?;
@@ -80,6 +97,22 @@ impl Host {
         natives.set("about", Func::from(move |ctx, what| host.about(ctx, what)))?;
         let host = self.clone();
         natives.set("log", Func::from(move |level, text| host.log(level, text)))?;
+        let host = self.clone();
+        natives.set("read", Func::from(move |ctx, source, what| host.read(ctx, source, what)))?;
+        let host = self.clone();
+        natives.set("checkEdit", Func::from(move |ctx, edit| host.check_edit(ctx, edit)))?;
+        let host = self.clone();
+        natives.set("suspend", Func::from(move |ctx, reason| host.suspend(ctx, reason)))?;
+        natives.set(
+            "encode",
+            Func::from(|ctx: Ctx<'js>, text: String| TypedArray::<u8>::new_copy(ctx, text)),
+        )?;
+        natives.set(
+            "decode",
+            Func::from(|ctx: Ctx<'js>, bytes: TypedArray<'js, u8>| {
+                decode(&ctx, &copy_bytes(&bytes))
+            }),
+        )?;
         Ok(natives)
     }
 
@@ -89,7 +122,8 @@ impl Host {
         ctx: &Ctx,
         act: impl FnOnce(&mut Open) -> std::result::Result<T, String>,
     ) -> Result<T> {
-        let outcome = self.open.borrow_mut().as_mut().map(act);
+        let outcome =
+            self.open.borrow_mut().as_mut().filter(|open| open.aside.suspended.is_none()).map(act);
         outcome
             .unwrap_or_else(|| Err("no message is being played".into()))
             .map_err(|error| Exception::throw_message(ctx, &error))
@@ -130,19 +164,14 @@ impl Host {
         self.transact(&ctx, growth, |scope| scope.set_state(&key, json.map(Bytes::from)))
     }
 
-    fn publish<'js>(
+    fn publish(
         &self,
-        ctx: Ctx<'js>,
-        body: Value<'js>,
-        is_json: bool,
+        ctx: Ctx,
+        body: NewBody,
         message_type: Option<String>,
         promote: Vec<List<(String, String)>>,
     ) -> Result<()> {
-        let (body, content_type) = match body.as_string() {
-            Some(text) if is_json => (text.to_string()?.into(), "application/json"),
-            Some(text) => (text.to_string()?.into(), "text/plain; charset=utf-8"),
-            None => (copy_bytes(&TypedArray::from_value(body)?), "application/octet-stream"),
-        };
+        let NewBody { bytes: body, content_type } = body;
         let promote: Vec<_> = promote.into_iter().map(|pair| pair.0).collect();
         let size = EFFECT_OVERHEAD
             + Bytes::len(&body)
@@ -172,33 +201,65 @@ impl Host {
         self.transact(&ctx, EFFECT_OVERHEAD, |scope| scope.terminate_report(&id))
     }
 
-    /// One fact about the message in hand. Each is made only if the script asks for it.
+    fn suspend(&self, ctx: Ctx, reason: String) -> Result<()> {
+        self.with(&ctx, |open| {
+            open.aside.suspended = Some(reason);
+            Err("the message is suspended".into())
+        })
+    }
+
+    /// The value as the property will hold it.
+    fn check_edit<'js>(&self, ctx: Ctx<'js>, edit: Edit) -> Result<Value<'js>> {
+        let Some(catalog) = self.with(&ctx, |open| Ok(open.visit.catalog.clone()))? else {
+            return Err(Exception::throw_type(&ctx, "this message's context is read-only"));
+        };
+        let mut context = Context::default();
+        edit.apply(&mut context, &catalog).map_err(|why| Exception::throw_type(&ctx, &why))?;
+        parse(&ctx, serde_json::to_vec(&context.get(&edit.name).map(|value| value.plain())))
+    }
+
+    /// One fact about the run. Each is made only if the script asks for it.
     fn about<'js>(&self, ctx: Ctx<'js>, what: String) -> Result<Value<'js>> {
+        match what.as_str() {
+            "id" => self.read(ctx, 0, what),
+            "attempt" => self.with(&ctx, |open| Ok(open.visit.attempt))?.into_js(&ctx),
+            "resumed" => self.with(&ctx, |open| Ok(open.visit.resumed))?.into_js(&ctx),
+            "component" => {
+                self.with(&ctx, |open| Ok(open.visit.component.clone()))?.as_deref().into_js(&ctx)
+            }
+            "caller" => {
+                self.with(&ctx, |open| Ok(open.visit.caller.clone()))?.as_deref().into_js(&ctx)
+            }
+            _ => Err(Error::Unknown),
+        }
+    }
+
+    /// One part of a message.
+    fn read<'js>(&self, ctx: Ctx<'js>, _source: u32, what: String) -> Result<Value<'js>> {
         let body = || {
             let body = self.with(&ctx, |open| Ok(open.visit.message.body.clone()))?;
             if !self.watch.allows(usize::try_from(body.size()).unwrap_or(usize::MAX)) {
                 return Err(Error::Allocation);
             }
-            Ok(body.load(self.memory as u64)?)
+            self.with(&ctx, |open| {
+                body.load(self.memory as u64)
+                    .map_err(|error| open.aside.unreadable.insert(error).to_string())
+            })
         };
         match what.as_str() {
             "id" => self.with(&ctx, |open| Ok(open.visit.message.id.to_string()))?.into_js(&ctx),
-            "attempt" => self.with(&ctx, |open| Ok(open.visit.attempt))?.into_js(&ctx),
-            "component" => self.with(&ctx, |open| Ok(open.visit.component.clone()))?.into_js(&ctx),
-            "caller" => {
-                self.with(&ctx, |open| Ok(open.visit.caller.clone()))?.as_deref().into_js(&ctx)
-            }
-            "context" => ctx.json_parse(self.with(&ctx, |open| {
-                let properties = open.visit.message.context.iter();
-                let pairs: Vec<_> =
-                    properties.map(|each| (&each.name, each.value.plain())).collect();
-                serde_json::to_vec(&pairs).map_err(|error| error.to_string())
-            })?),
+            "context" => parse(
+                &ctx,
+                self.with(&ctx, |open| {
+                    let properties = open.visit.message.context.iter();
+                    let rows: Vec<_> = properties
+                        .map(|each| (&each.name, each.value.plain(), each.promoted))
+                        .collect();
+                    Ok(serde_json::to_vec(&rows))
+                })?,
+            ),
             "bytes" => TypedArray::<u8>::new_copy(ctx.clone(), body()?)?.into_js(&ctx),
-            "text" => match encoding_rs::UTF_8.decode(&body()?) {
-                (text, _, false) => text.as_ref().into_js(&ctx),
-                _ => Err(Exception::throw_type(&ctx, "the body is not text: use bytes()")),
-            },
+            "text" => decode(&ctx, &body()?),
             _ => Err(Error::Unknown),
         }
     }
@@ -211,8 +272,13 @@ impl Host {
     }
 }
 
-#[allow(unsafe_code)]
-fn copy_bytes(array: &TypedArray<u8>) -> Bytes {
-    // SAFETY: no JavaScript runs while the slice is borrowed.
-    Bytes::copy_from_slice(unsafe { array.as_bytes() }.unwrap_or_default())
+fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
+    ctx.json_parse(json.map_err(|error| Exception::throw_message(ctx, &error.to_string()))?)
+}
+
+fn decode<'js>(ctx: &Ctx<'js>, bytes: &[u8]) -> Result<Value<'js>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => text.as_ref().into_js(ctx),
+        _ => Err(Exception::throw_type(ctx, "the body is not text: use bytes()")),
+    }
 }

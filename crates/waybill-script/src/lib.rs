@@ -4,18 +4,22 @@
 //! long-lived [`realm`] whose built-ins are frozen, so it starts clean without the cost of a runtime.
 
 mod component;
+mod draft;
 mod error;
 mod fault;
 mod heap;
 mod host;
 mod linker;
+mod loaded;
 mod log;
 mod program;
 mod realm;
+mod step;
 mod watch;
 
 pub use component::load;
 pub use error::LoadError;
+pub use step::{map, step};
 pub use watch::Limits;
 
 /// The text of `waybill.d.ts`, for editors.

@@ -13,7 +13,7 @@ use rquickjs::{Context, Ctx, Error, FromJs, Function, Module, Object, Persistent
 
 use crate::fault::{Fault, Thrown};
 use crate::heap::{restore_stack, watched_context};
-use crate::host::{Host, Visit};
+use crate::host::{Aside, Host, Visit};
 use crate::linker::Linker;
 use crate::program::Program;
 use crate::watch::{Limits, Watch};
@@ -32,6 +32,9 @@ static PRELUDE: LazyLock<Arc<Program>> = LazyLock::new(|| {
         Some("errors.js") => Ok(include_str!("js/errors.js").into()),
         Some("harden.js") => Ok(include_str!("js/harden.js").into()),
         Some("json.js") => Ok(include_str!("js/json.js").into()),
+        Some("message.js") => Ok(include_str!("js/message.js").into()),
+        Some("step.js") => Ok(include_str!("js/step.js").into()),
+        Some("values.js") => Ok(include_str!("js/values.js").into()),
         Some("prelude.js") => Ok(include_str!("js/prelude.js").into()),
         _ => Err(io::ErrorKind::NotFound.into()),
     };
@@ -45,22 +48,28 @@ pub(crate) struct Runner {
     realm: Option<Realm>,
     program: Arc<Program>,
     limits: Limits,
+    aside: Aside,
 }
 
 impl Runner {
     pub fn new(program: Arc<Program>, limits: Limits) -> Self {
-        Runner { realm: None, program, limits }
+        Runner { realm: None, program, limits, aside: Aside::default() }
     }
 
     pub fn program(&self) -> &Program {
         &self.program
     }
 
-    /// Evaluates the program anew, and hands `work` its default export, all under the limits.
+    /// What the last run left besides its outcome.
+    pub fn take_aside(&mut self) -> Aside {
+        std::mem::take(&mut self.aside)
+    }
+
+    /// Evaluates the program anew, and hands `work` its exports, all under the limits.
     pub fn run<T>(
         &mut self,
         visit: Option<Visit>,
-        work: impl for<'js> FnOnce(&Turn<'_, 'js>, Value<'js>) -> Result<T>,
+        work: impl for<'js> FnOnce(&Turn<'_, 'js>, Object<'js>) -> Result<T>,
     ) -> std::result::Result<T, Fault> {
         let realm = match self.realm.take() {
             Some(realm) => realm,
@@ -80,9 +89,9 @@ impl Runner {
             let outcome = turn.judge(result, self.limits);
             realm.watch.stop();
             let exceeded = matches!(outcome, Err(Fault::Exceeded(..)));
-            (outcome, !exceeded && turn.call("clearGlobals", ()).unwrap_or(false))
+            (outcome, !exceeded && turn.call("reset", ()).unwrap_or(false))
         });
-        realm.host.set_visit(None);
+        self.aside = realm.host.set_visit(None);
         realm.rejections.borrow_mut().clear();
         if clean && !realm.context.runtime().is_job_pending() && realm.watch.heap() < realm.worn_at
         {
@@ -162,11 +171,12 @@ impl<'js> Turn<'_, 'js> {
 
     /// Runs every job, and then insists that `value`, if a promise, is fulfilled. A rejection that
     /// nobody awaited fails too, or a forgotten `await` would commit half of the work.
-    pub fn settle(&self, value: Value<'js>) -> Result<()> {
+    pub fn settle(&self, value: Value<'js>) -> Result<Value<'js>> {
         if let Err(error) = self.ctx.drain_jobs() {
             return Err(self.ctx.throw(error.into_value(&self.ctx)?));
         }
-        let settled = value.as_promise().map_or(Some(Ok(())), |promise| promise.result());
+        let settled =
+            value.as_promise().map_or(Some(Ok(value.clone())), |promise| promise.result());
         if let Some(Err(rejected)) = settled {
             return Err(rejected);
         }
@@ -177,10 +187,15 @@ impl<'js> Turn<'_, 'js> {
         }
     }
 
-    fn evaluate(&self, entry: Module<'js>) -> Result<Value<'js>> {
+    fn evaluate(&self, entry: Module<'js>) -> Result<Object<'js>> {
         let (module, evaluated) = entry.eval()?;
         self.settle(evaluated.into_value())?;
-        module.get("default")
+        module.namespace()
+    }
+
+    /// Counts bytes that have been copied out of the script against its memory.
+    pub fn hold(&self, bytes: usize) -> Result<()> {
+        self.realm.watch.hold(bytes).then_some(()).ok_or(Error::Allocation)
     }
 
     fn judge<T>(&self, result: Result<T>, limits: Limits) -> std::result::Result<T, Fault> {

@@ -13,7 +13,7 @@ const builtIns = {};
 const UNINTERRUPTIBLE = ["concat", "copyWithin", "flat", "flatMap", "join", "reverse", "shift", "slice", "sort", "splice", "toLocaleString", "unshift"];
 const MAX_ARRAY_LENGTH = 2 ** 25;
 
-export function harden(globals, ctx) {
+export function harden(globals, roots) {
   // These would let a script block, or run during a later message.
   for (const name of ["Atomics", "SharedArrayBuffer", "WeakRef", "FinalizationRegistry"]) delete global[name];
 
@@ -42,7 +42,7 @@ export function harden(globals, ctx) {
     const common = name === "Object" || name === "Function" || name === "Error" || prototype instanceof Error;
     for (const key of common ? ownKeys(prototype) : ["toString", "toJSON", "valueOf"]) allowOverride(prototype, key);
   }
-  freezeAll([builtIns, ctx, ...unnamedBuiltIns()]);
+  freezeAll([builtIns, ...roots, ...unnamedBuiltIns()]);
 }
 
 /** How many globals cannot be moved or changed: `undefined`, `NaN` and `Infinity`. */

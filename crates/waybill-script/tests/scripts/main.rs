@@ -6,3 +6,4 @@ mod limits;
 mod loading;
 mod playing;
 mod stage;
+mod steps;
