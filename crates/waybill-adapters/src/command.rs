@@ -9,15 +9,17 @@ use std::time::Duration;
 use futures_util::{StreamExt, future};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStdin, Command};
-use tokio::time::timeout;
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::time::{Instant, timeout, timeout_at};
 use waybill_config::{CommandTransport, Problem, format_duration};
 use waybill_core::{
-    Body, BoxFuture, Class, Delivered, Delivery, Destination, Failure, MAX_RESPONSE, code,
+    Body, BoxFuture, Class, Delivered, Delivery, Destination, Failure, MAX_RESPONSE, Responses,
+    code,
 };
 
 use crate::body::Chunks;
 use crate::failure;
+use crate::response::ResponseWriter;
 
 /// `EX_DATAERR` of sysexits.h.
 const BAD_MESSAGE: i32 = 65;
@@ -63,34 +65,72 @@ impl Program {
             .spawn()
     }
 
-    async fn run(
-        &self,
-        delivery: &Delivery,
-        output: &mut Vec<u8>,
-        errors: &mut Vec<u8>,
-    ) -> Result<(), Failure> {
+    async fn run(&self, delivery: &Delivery, errors: &mut Vec<u8>) -> Result<Body, Failure> {
         let mut child = self.start(delivery).map_err(|error| {
             self.failed(Class::Down, code::COMMAND_FAILED, format!("cannot be started: {error}"))
         })?;
+        let deadline = Instant::now() + self.settings.timeout;
         // Declared before `running`, so dropped after it: the program must not live to see a cut input end.
         let mut input = child.stdin.take();
-        let mut collecting = pin!(future::maybe_done(future::join(
-            collect(child.stdout.take(), output),
-            collect(child.stderr.take(), errors)
-        )));
-        let mut running = Running(child);
-        let status = tokio::select! {
-            biased;
-            Err(failure) = feed(&mut input, &delivery.message.body) => return Err(failure),
-            status = timeout(self.settings.timeout, running.0.wait()) => status,
-            never = async { collecting.as_mut().await; future::pending::<Infallible>().await } => match never {},
+        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let (mut start, mut whole) = (Vec::new(), None);
+        {
+            let mut output = pin!(future::try_maybe_done(async {
+                match (&delivery.responses, stdout) {
+                    (Some(responses), Some(pipe)) => {
+                        whole = Some(self.response(pipe, responses).await?)
+                    }
+                    (_, pipe) => collect(pipe, &mut start).await.unwrap_or_default(),
+                }
+                Ok::<(), Failure>(())
+            }));
+            let mut errors = pin!(future::maybe_done(collect(stderr, errors)));
+            let mut running = Running(child);
+            let status = tokio::select! {
+                biased;
+                Err(failure) = feed(&mut input, &delivery.message.body) => return Err(failure),
+                status = timeout_at(deadline, running.0.wait()) => status,
+                Err(failure) = output.as_mut() => return Err(failure),
+                never = async { errors.as_mut().await; future::pending::<Infallible>().await } => match never {},
+            };
+            let verdict = self.judge(status.map_err(|_| self.timed_out())?);
+            if verdict.is_err() {
+                let _ = timeout(LINGER, errors).await;
+            } else if delivery.responses.is_some() {
+                // A response is whole only once its pipe has closed.
+                timeout_at(deadline, output).await.map_err(|_| self.timed_out())??;
+            } else {
+                let _ = timeout(LINGER, output).await;
+            }
+            verdict?;
+        }
+        Ok(whole.unwrap_or_else(|| start.into()))
+    }
+
+    async fn response(
+        &self,
+        mut pipe: ChildStdout,
+        responses: &Responses,
+    ) -> Result<Body, Failure> {
+        let cut = |error| {
+            self.failed(
+                Class::InDoubt,
+                code::COMMAND_FAILED,
+                format!("cannot be read from: {error}"),
+            )
         };
-        let status = status.map_err(|_| {
-            let limit = format_duration(self.settings.timeout);
-            self.failed(Class::InDoubt, code::TIMED_OUT, format!("timed out after {limit}"))
-        })?;
-        let _ = timeout(LINGER, collecting).await;
-        self.judge(status)
+        let (mut writer, mut chunk) =
+            (ResponseWriter::new(responses), Vec::with_capacity(MAX_RESPONSE));
+        while pipe.read_buf(&mut chunk).await.map_err(cut)? > 0 {
+            writer.write(&chunk).await?;
+            chunk.clear();
+        }
+        writer.finish().await
+    }
+
+    fn timed_out(&self) -> Failure {
+        let limit = format_duration(self.settings.timeout);
+        self.failed(Class::InDoubt, code::TIMED_OUT, format!("timed out after {limit}"))
     }
 
     fn judge(&self, status: io::Result<ExitStatus>) -> Result<(), Failure> {
@@ -145,9 +185,9 @@ impl Destination for Program {
 
     fn deliver(&self, delivery: Delivery) -> BoxFuture<'_, Result<Delivered, Failure>> {
         Box::pin(async move {
-            let (mut output, mut errors) = (Vec::new(), Vec::new());
-            match self.run(&delivery, &mut output, &mut errors).await {
-                Ok(()) => Ok(Delivered { response: output.into() }),
+            let mut errors = Vec::new();
+            match self.run(&delivery, &mut errors).await {
+                Ok(response) => Ok(Delivered { response, ..Delivered::default() }),
                 Err(failure) => Err(failure.with_detail(String::from_utf8_lossy(&errors).trim())),
             }
         })

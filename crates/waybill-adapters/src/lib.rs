@@ -5,8 +5,10 @@
 
 mod body;
 mod command;
+mod dynamic;
 mod file;
 mod http;
+mod response;
 mod template;
 
 use std::sync::Arc;
@@ -16,11 +18,12 @@ use waybill_core::{Catalog, Class, Destination, Failure, Source, Stage};
 
 pub use file::create_folders;
 
-pub fn file_source(settings: &FileSource) -> Result<Arc<dyn Source>, Problem> {
-    Ok(Arc::new(file::Inbox::new(settings).map_err(|problem| problem.under(["file"]))?))
+/// An `ordered` source submits one file at a time, oldest first.
+pub fn file_source(settings: &FileSource, ordered: bool) -> Result<Arc<dyn Source>, Problem> {
+    Ok(Arc::new(file::Inbox::new(settings, ordered).map_err(|problem| problem.under(["file"]))?))
 }
 
-/// Makes a `file`, `http` or `command` destination. The engine runs the other transports itself.
+/// Makes a `file`, `http`, `command` or `dynamic` destination. The engine runs the other transports itself.
 pub fn destination(
     transport: &Transport,
     catalog: &Arc<Catalog>,
@@ -32,6 +35,7 @@ pub fn destination(
         Transport::File(settings) => file::Outbox::new(settings, catalog).map(shared),
         Transport::Http(settings) => http::Endpoint::new(settings).map(shared),
         Transport::Command(settings) => command::Program::new(settings).map(shared),
+        Transport::Dynamic(settings) => dynamic::Dispatcher::new(settings, catalog).map(shared),
         Transport::Pull | Transport::Script(_) => {
             Err(Problem::error(format!("`{}` cannot be used here", transport.key()))
                 .help("use `file`, `http` or `command`"))

@@ -12,7 +12,8 @@ use std::path::Path;
 
 use waybill_config::{Config, Problem, Source, Transport};
 
-pub(crate) use destination::Outbox;
+pub(crate) use destination::{Outbox, folder_fault, in_time};
+pub(crate) use names::NameTemplate;
 pub(crate) use source::Inbox;
 
 /// Creates the folder of every file adapter. A problem is a warning, and its path starts at the top of the
@@ -23,29 +24,37 @@ pub fn create_folders(config: &Config) -> Vec<Problem> {
         if let Err(error) = create_durably(folder) {
             let message = format!("cannot create the folder {}: {error}", folder.display());
             let problem = Problem::warning(message).help("create it, or name another");
-            problems.push(problem.at(["file", "folder"]).under(at));
+            problems.push(problem.at(at));
         }
     };
     for (port_name, port) in &config.receive_ports {
         for (name, location) in &port.locations {
             if let Source::File(file) = &location.from {
-                create(&file.folder, &["receive_ports", port_name, "locations", name, "from"]);
+                create(
+                    &file.folder,
+                    &["receive_ports", port_name, "locations", name, "from", "file", "folder"],
+                );
             }
         }
     }
     for (name, port) in &config.send_ports {
         if let Transport::File(file) = &port.to {
-            create(&file.folder, &["send_ports", name, "to"]);
+            create(&file.folder, &["send_ports", name, "to", "file", "folder"]);
+        }
+        if let Transport::Dynamic(dynamic) = &port.to {
+            for folder in crate::dynamic::allowed_folders(dynamic) {
+                create(Path::new(folder), &["send_ports", name, "to", "dynamic", "allow"]);
+            }
         }
         if let Some(Transport::File(file)) = port.backup.as_ref().map(|backup| &backup.to) {
-            create(&file.folder, &["send_ports", name, "backup", "to"]);
+            create(&file.folder, &["send_ports", name, "backup", "to", "file", "folder"]);
         }
     }
     problems
 }
 
 /// A synced file would still be lost with a folder whose own name had not reached the disk.
-fn create_durably(folder: &Path) -> io::Result<()> {
+pub(crate) fn create_durably(folder: &Path) -> io::Result<()> {
     let missing = folder.ancestors().take_while(|folder| !folder.exists()).count();
     fs::create_dir_all(folder)?;
     folder.ancestors().skip(1).take(missing).try_for_each(sync_folder)

@@ -28,7 +28,7 @@ pub(super) fn without_suffix<'a>(name: &'a [u8], suffix: &str) -> Option<&'a [u8
     end.eq_ignore_ascii_case(suffix.as_bytes()).then_some(stem)
 }
 
-pub(super) struct NameTemplate {
+pub(crate) struct NameTemplate {
     template: Template,
     max_bytes: usize,
 }

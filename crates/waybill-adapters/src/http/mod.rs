@@ -1,5 +1,6 @@
 //! Sends each message as the body of an HTTP request.
 
+mod answer;
 mod client;
 mod headers;
 mod outcome;
@@ -9,9 +10,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
-use reqwest::{Method, Response};
-use waybill_config::{HttpTransport, Problem};
-use waybill_core::{Body, BoxFuture, Delivered, Delivery, Destination, Failure, MAX_RESPONSE};
+use reqwest::{Method, Url};
+use waybill_config::{HttpTransport, IndexMap, Problem, StatusMeaning};
+use waybill_core::{Body, BoxFuture, Delivered, Delivery, Destination, Failure};
 
 use crate::body::Chunks;
 use headers::Headers;
@@ -21,6 +22,7 @@ pub(crate) struct Endpoint {
     method: Method,
     url: UrlTemplate,
     headers: Headers,
+    statuses: IndexMap<u16, StatusMeaning>,
     timeout: Duration,
 }
 
@@ -35,12 +37,17 @@ impl Endpoint {
             method,
             url: UrlTemplate::new(&settings.url).map_err(|problem| problem.at(["url"]))?,
             headers: Headers::new(settings)?,
+            statuses: settings.statuses.clone(),
             timeout: settings.timeout,
         })
     }
 
     async fn send(&self, delivery: Delivery) -> Result<Delivered, Failure> {
-        let url = self.url.render(&delivery.message).await?;
+        self.send_to(self.url.render(&delivery.message).await?, delivery).await
+    }
+
+    /// Failures name this endpoint's origin, which `url` must share.
+    pub async fn send_to(&self, url: Url, delivery: Delivery) -> Result<Delivered, Failure> {
         let headers = self.headers.render(&delivery).await?;
         let (body, body_fault) = request_body(&delivery.message.body);
         let request = client::shared(&url).await?.request(self.method.clone(), url);
@@ -50,11 +57,17 @@ impl Endpoint {
         }
         let response =
             sent.map_err(|error| outcome::unanswered(&self.url.origin, &error, self.timeout))?;
-        let refusal = outcome::refusal(&self.url.origin, &response);
-        let answer = read_answer(response).await;
-        match refusal {
-            Some(failure) => Err(failure.with_detail(String::from_utf8_lossy(&answer).trim())),
-            None => Ok(Delivered { response: answer.into() }),
+        if let Some(refusal) = outcome::refusal(&self.url.origin, &response, &self.statuses) {
+            return Err(answer::quote(refusal, response).await);
+        }
+        match &delivery.responses {
+            Some(responses) => {
+                answer::whole(response, responses, &self.url.origin, self.timeout).await
+            }
+            None => Ok(Delivered {
+                response: answer::start(response).await.into(),
+                ..Delivered::default()
+            }),
         }
     }
 }
@@ -70,17 +83,6 @@ fn request_body(body: &Body) -> (reqwest::Body, Option<Arc<OnceLock<Failure>>>) 
         .into_stream()
         .map_err(move |failure| noted.get_or_init(|| failure).clone());
     (reqwest::Body::wrap_stream(chunks), Some(fault))
-}
-
-/// The status has decided the outcome, so an answer that breaks off is only shorter.
-async fn read_answer(mut response: Response) -> Vec<u8> {
-    let mut answer = Vec::new();
-    while answer.len() < MAX_RESPONSE
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        answer.extend_from_slice(&chunk[..chunk.len().min(MAX_RESPONSE - answer.len())]);
-    }
-    answer
 }
 
 impl Destination for Endpoint {

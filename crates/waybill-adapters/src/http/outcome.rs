@@ -5,19 +5,25 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::Response;
 use reqwest::header::{DATE, HeaderMap, RETRY_AFTER};
-use waybill_config::format_duration;
+use waybill_config::{IndexMap, StatusMeaning, format_duration};
 use waybill_core::{Class, Failure, code};
 
 use crate::failure;
 
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
-pub(super) fn refusal(origin: &str, response: &Response) -> Option<Failure> {
+pub(super) fn refusal(
+    origin: &str,
+    response: &Response,
+    statuses: &IndexMap<u16, StatusMeaning>,
+) -> Option<Failure> {
     let status = response.status();
-    let class = match status.as_u16() {
-        200..300 => return None,
-        400 | 413 | 415 | 422 => Class::Permanent,
-        502..=504 => Class::Down,
+    let class = match (statuses.get(&status.as_u16()), status.as_u16()) {
+        (Some(StatusMeaning::Response | StatusMeaning::Success), _) | (None, 200..300) => {
+            return None;
+        }
+        (Some(StatusMeaning::Permanent), _) | (None, 400 | 413 | 415 | 422) => Class::Permanent,
+        (None, 502..=504) => Class::Down,
         _ => Class::Transient,
     };
     let note = if status.is_redirection() { "; redirects are not followed" } else { "" };
@@ -41,7 +47,7 @@ pub(super) fn unanswered(origin: &str, error: &reqwest::Error, limit: Duration) 
             format!("the request to {origin} timed out after {limit}"),
         )
     } else {
-        (Class::InDoubt, code::UNREACHABLE, format!("{origin} gave no answer: {cause}"))
+        (Class::InDoubt, code::UNREACHABLE, format!("{origin} gave no complete answer: {cause}"))
     };
     failure(class, code, description)
 }

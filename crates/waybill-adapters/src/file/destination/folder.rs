@@ -3,6 +3,7 @@
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -19,6 +20,8 @@ use crate::file::{remove_if_present, sync_folder, system};
 
 pub(super) struct Folder {
     pub settings: FileTransport,
+    /// The folder that failures name: where a message chose this one, the allowed folder above it.
+    pub shown: PathBuf,
     pub catalog: Arc<Catalog>,
 }
 
@@ -140,18 +143,22 @@ impl Folder {
             .try_for_each(|chunk| file.write_all(&chunk?).map_err(|error| self.fault(error)))
     }
 
-    /// Names the folder alone: a file's name may hold values from the message.
     pub fn fault(&self, error: io::Error) -> Failure {
-        use ErrorKind::*;
-        let (class, code) = match error.kind() {
-            NotFound | NotADirectory | StaleNetworkFileHandle | HostUnreachable | NotConnected => {
-                (Class::Down, code::UNREACHABLE)
-            }
-            StorageFull | QuotaExceeded | ReadOnlyFilesystem => (Class::Down, code::FILE_WRITE),
-            InvalidFilename => (Class::Permanent, code::FILE_WRITE),
-            _ => (Class::Transient, code::FILE_WRITE),
-        };
-        let folder = self.settings.folder.display();
-        failure(class, code, format!("cannot write to the folder {folder}: {error}"))
+        folder_fault(&self.shown, &error)
     }
+}
+
+/// Names the folder alone: a file's name may hold values from the message.
+pub(crate) fn folder_fault(folder: &Path, error: &io::Error) -> Failure {
+    use ErrorKind::*;
+    let (class, code) = match error.kind() {
+        NotFound | NotADirectory | StaleNetworkFileHandle | HostUnreachable | NotConnected => {
+            (Class::Down, code::UNREACHABLE)
+        }
+        StorageFull | QuotaExceeded | ReadOnlyFilesystem => (Class::Down, code::FILE_WRITE),
+        InvalidFilename => (Class::Permanent, code::FILE_WRITE),
+        _ => (Class::Transient, code::FILE_WRITE),
+    };
+    let folder = folder.display();
+    failure(class, code, format!("cannot write to the folder {folder}: {error}"))
 }

@@ -5,7 +5,9 @@ mod folder;
 mod whole;
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +20,7 @@ use waybill_core::{
 
 use super::names::NameTemplate;
 use crate::{blocking, failure};
+pub(crate) use folder::folder_fault;
 use folder::{Folder, Job};
 
 /// Each delivery of a batch holds one or two files open.
@@ -45,14 +48,33 @@ type Reply = oneshot::Sender<Result<(), Failure>>;
 
 impl Outbox {
     pub fn new(settings: &FileTransport, catalog: &Arc<Catalog>) -> Result<Self, Problem> {
+        Self::under(&settings.folder, settings, catalog)
+    }
+
+    /// An outbox whose failures name `root` in place of its own folder.
+    pub fn under(
+        root: &Path,
+        settings: &FileTransport,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Self, Problem> {
         let name = NameTemplate::new(&settings.name, settings.context)
             .map_err(|problem| problem.at(["name"]))?;
-        let folder = Folder { settings: settings.clone(), catalog: Arc::clone(catalog) };
+        let folder =
+            Folder { settings: settings.clone(), shown: root.into(), catalog: Arc::clone(catalog) };
         Ok(Outbox { name, writer: Arc::new(Writer { folder, line: Mutex::default() }) })
     }
 
-    async fn write(&self, delivery: Delivery) -> Result<Delivered, Failure> {
-        let mut job = Job::new(self.name.render(&delivery.message).await?, delivery);
+    /// `name` is one that a [`NameTemplate`] gave.
+    pub async fn deliver_as(&self, name: String, delivery: Delivery) -> Result<Delivered, Failure> {
+        let (size, place) = (delivery.message.body.size(), self.writer.folder.shown.display());
+        let outcome = in_time(size, place, self.write(Job::new(name, delivery))).await;
+        if outcome.as_ref().is_err_and(|failure| failure.code == code::TIMED_OUT) {
+            self.writer.line.lock().waiting.retain(|(_, reply)| !reply.is_closed());
+        }
+        outcome
+    }
+
+    async fn write(&self, mut job: Job) -> Result<Delivered, Failure> {
         if matches!(job.delivery.message.body, Body::Blob(_))
             && self.writer.folder.settings.mode != FileMode::Append
         {
@@ -110,13 +132,20 @@ impl Destination for Outbox {
     }
 
     fn deliver(&self, delivery: Delivery) -> BoxFuture<'_, Result<Delivered, Failure>> {
-        let limit = TIME_LIMIT + Duration::from_secs(delivery.message.body.size() >> 20);
         Box::pin(async move {
-            tokio::time::timeout(limit, self.write(delivery)).await.unwrap_or_else(|_| {
-                self.writer.line.lock().waiting.retain(|(_, reply)| !reply.is_closed());
-                let description = format!("writing to {} timed out", self.address());
-                Err(failure(Class::InDoubt, code::TIMED_OUT, description))
-            })
+            self.deliver_as(self.name.render(&delivery.message).await?, delivery).await
         })
     }
+}
+
+/// Gives up on work with a body of `size` bytes in a folder that hangs.
+pub(crate) async fn in_time<T>(
+    size: u64,
+    place: impl Display,
+    work: impl Future<Output = Result<T, Failure>>,
+) -> Result<T, Failure> {
+    let limit = TIME_LIMIT + Duration::from_secs(size >> 20);
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        Err(failure(Class::InDoubt, code::TIMED_OUT, format!("writing to {place} timed out")))
+    })
 }

@@ -62,7 +62,7 @@ impl Folder {
         }
         let description = format!(
             "a file with this message's name already exists in {}, and `mode: create` replaces none",
-            folder.display()
+            self.shown.display()
         );
         Err(failure(Class::Transient, code::FILE_EXISTS, description).with_detail(name))
     }

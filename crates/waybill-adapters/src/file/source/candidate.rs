@@ -12,6 +12,10 @@ pub(super) struct Candidate {
     pub name: OsString,
     pub marker: Option<OsString>,
     pub stamp: Stamp,
+    /// When it was last modified as first seen. That is its place in line, however long it goes on growing.
+    pub age: (i64, i64),
+    /// The number of the listing that found it.
+    pub listing: u64,
     pub claim: Option<Claim>,
     /// Its message is on disk, and only the removal is left.
     pub accepted: bool,
@@ -49,7 +53,16 @@ static CLAIMED: Mutex<BTreeSet<(u64, u64)>> = Mutex::new(BTreeSet::new());
 
 impl Candidate {
     pub fn new(name: OsString, marker: Option<OsString>, stamp: Stamp) -> Self {
-        Candidate { name, marker, stamp, claim: None, accepted: false, setbacks: 0 }
+        Candidate {
+            name,
+            marker,
+            stamp,
+            age: stamp.modified,
+            listing: 0,
+            claim: None,
+            accepted: false,
+            setbacks: 0,
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! its stamp; then submitted, removed and released, in batches that share their syncs.
 
 mod candidate;
+mod line;
 mod listing;
 mod patrol;
 mod take;
@@ -19,10 +20,11 @@ use super::names::{is_reserved, without_suffix};
 pub(crate) struct Inbox {
     settings: FileSource,
     mask: WildMatch,
+    ordered: bool,
 }
 
 impl Inbox {
-    pub fn new(settings: &FileSource) -> Result<Self, Problem> {
+    pub fn new(settings: &FileSource, ordered: bool) -> Result<Self, Problem> {
         let FileSource { mask, marker, .. } = settings;
         let is_marker = |suffix| without_suffix(mask.as_bytes(), suffix).is_some();
         if is_reserved(mask) || marker.as_deref().is_some_and(is_marker) {
@@ -32,7 +34,7 @@ impl Inbox {
         }
         // On Windows, where many masks come from, `*.*` also matches a name with no dot.
         let mask = WildMatch::new(&if mask == "*.*" { "*".into() } else { mask.to_lowercase() });
-        Ok(Inbox { settings: settings.clone(), mask })
+        Ok(Inbox { settings: settings.clone(), mask, ordered })
     }
 
     fn takes(&self, name: &str) -> bool {

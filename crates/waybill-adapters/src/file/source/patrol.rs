@@ -12,6 +12,7 @@ use waybill_core::{INLINE_LIMIT, Intake};
 
 use super::Inbox;
 use super::candidate::{Candidate, Next};
+use super::line::Line;
 use super::listing::Known;
 use super::take::Taker;
 use crate::blocking;
@@ -31,6 +32,7 @@ pub(super) struct Patrol {
     /// By when they are due, then by order of arrival here.
     queue: BTreeMap<(Instant, u64), Candidate>,
     queued: u64,
+    line: Line,
     batches: JoinSet<Vec<(Candidate, Next)>>,
     paused_until: Instant,
     next_listing: Instant,
@@ -49,6 +51,7 @@ impl Patrol {
             known: Known::default(),
             queue: BTreeMap::new(),
             queued: 0,
+            line: Line::default(),
             batches: JoinSet::new(),
             paused_until: now,
             next_listing: now,
@@ -99,7 +102,14 @@ impl Patrol {
         self.watcher.take_if(|_| found.is_err());
         let settle =
             if inbox.settings.marker.is_some() { Duration::ZERO } else { inbox.settings.settle };
-        found.into_iter().flatten().for_each(|candidate| self.enqueue(now + settle, candidate));
+        let Ok(found) = found else { return };
+        self.line.listings += 1;
+        if inbox.ordered && !found.is_empty() {
+            self.next_listing = self.earliest_listing;
+        }
+        for candidate in found {
+            self.enqueue(now + settle, Candidate { listing: self.line.listings, ..candidate });
+        }
     }
 
     async fn find_new(&mut self) -> Result<Vec<Candidate>, String> {
@@ -120,19 +130,28 @@ impl Patrol {
     }
 
     fn enqueue(&mut self, due: Instant, candidate: Candidate) {
+        // A file whose message is stored, and which only waits to be removed, holds nothing back.
+        if self.taker.inbox.ordered && !candidate.accepted {
+            return self.line.join(due, candidate);
+        }
         self.queued += 1;
         self.queue.insert((due, self.queued), candidate);
     }
 
     fn next_turn(&self) -> Option<Instant> {
-        let ((due, _), _) = self.queue.first_key_value()?;
-        (self.batches.len() < MAX_BATCHES).then(|| self.paused_until.max(*due))
+        let queued = self.queue.keys().next().map(|(due, _)| *due);
+        let due = queued.into_iter().chain(self.line.next_turn()).min()?;
+        let most = if self.taker.inbox.ordered { 1 } else { MAX_BATCHES };
+        (self.batches.len() < most).then(|| self.paused_until.max(due))
     }
 
     /// Small files are read here, so that batches are submitted in order. A large one goes alone, and keeps none waiting.
     async fn start_batch(&mut self) {
         let is_large = |file: &Candidate| file.stamp.size > INLINE_LIMIT as u64;
         let (taker, now) = (self.taker.clone(), Instant::now());
+        if let Some(file) = self.line.take_due(now) {
+            return self.start_alone(file);
+        }
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_FILES
             && bytes < BATCH_BYTES
@@ -142,15 +161,20 @@ impl Patrol {
                 bytes += first.get().stamp.size;
                 batch.push(first.remove());
             } else if batch.is_empty() {
-                let reading = taker.clone().read(vec![first.remove()]);
-                self.batches.spawn(async move { taker.finish(reading.await).await });
-                return;
+                let file = first.remove();
+                return self.start_alone(file);
             } else {
                 break;
             }
         }
         let reading = taker.clone().read(batch).await;
         self.batches.spawn(taker.finish(reading));
+    }
+
+    fn start_alone(&mut self, file: Candidate) {
+        let taker = self.taker.clone();
+        let reading = taker.clone().read(vec![file]);
+        self.batches.spawn(async move { taker.finish(reading.await).await });
     }
 
     fn end_batch(&mut self, turns: Vec<(Candidate, Next)>) {
@@ -172,7 +196,11 @@ impl Patrol {
                 }
                 Next::Settle(stamp) => {
                     let due = now + inbox.settings.settle.max(LEAST_REST);
-                    self.enqueue(due, Candidate::new(file.name, file.marker, stamp));
+                    let age = if file.accepted { stamp.modified } else { file.age };
+                    self.enqueue(
+                        due,
+                        Candidate { age, ..Candidate::new(file.name, file.marker, stamp) },
+                    );
                 }
                 Next::Wait => self.enqueue(now + PAUSE, file),
                 Next::BackOff(why) => {

@@ -40,9 +40,10 @@ impl From<io::Error> for Next {
 impl From<Refusal> for Next {
     fn from(refusal: Refusal) -> Self {
         match refusal {
-            Refusal::Failed(_) | Refusal::Malformed(_) | Refusal::KeyReused => {
-                Next::Leave(format!("it was refused: {refusal}"))
-            }
+            Refusal::Failed(_)
+            | Refusal::Denied(_)
+            | Refusal::Malformed(_)
+            | Refusal::KeyReused => Next::Leave(format!("it was refused: {refusal}")),
             Refusal::Unavailable(_) | Refusal::Unknown(_) => Next::BackOff(refusal.to_string()),
         }
     }
