@@ -2,34 +2,43 @@
 
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::response::Response;
-use hyper::Request;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::response::IntoResponse;
+use futures_util::FutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
-use hyper::service::Service;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
-use tokio::net::TcpListener;
+use tokio::io;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+
+use crate::reply::Reply;
 
 /// How long a connection may take to send a request's head. It also bounds an idle connection.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long the requests under way get at a shutdown.
 const GRACE: Duration = Duration::from_secs(3);
+const LINGER: Duration = Duration::from_secs(5);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
-pub(crate) async fn serve<S>(listener: TcpListener, service: S, stop: impl Future)
-where
-    S: Service<Request<Incoming>, Response = Response, Error = Infallible> + Clone + Send + 'static,
-    S::Future: Send,
-{
+/// What one listener offers.
+pub(crate) trait Routes: Send + Sync + 'static {
+    /// The future is dropped if the client goes away.
+    fn answer(&self, request: Request) -> impl Future<Output = Reply> + Send;
+}
+
+pub(crate) async fn serve(listener: TcpListener, routes: impl Routes, stop: impl Future) {
+    let routes = Arc::new(routes);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
-    let (graceful, mut connections, mut stop) =
-        (GracefulShutdown::new(), JoinSet::new(), pin!(stop));
+    let (closing, mut connections, mut stop) = (watch::Sender::new(()), JoinSet::new(), pin!(stop));
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
@@ -39,10 +48,9 @@ where
         match accepted {
             Ok((stream, _)) => {
                 stream.set_nodelay(true).ok();
-                let connection = http.serve_connection(TokioIo::new(stream), service.clone());
-                connections.spawn(graceful.watch(connection));
+                connections.spawn(converse(stream, http.clone(), routes.clone(), closing.subscribe()));
             }
-            Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             // Most likely no file descriptor is left, which only waiting can cure.
             Err(error) => {
                 tracing::error!("cannot accept a connection: {error}");
@@ -51,6 +59,33 @@ where
         }
     }
     drop(listener);
-    timeout(GRACE, graceful.shutdown()).await.ok();
+    closing.send_replace(());
+    timeout(GRACE, closing.closed()).await.ok();
     connections.shutdown().await;
+}
+
+/// A shutdown waits for `closing` to be dropped.
+async fn converse(mut stream: TcpStream, http: http1::Builder, routes: Arc<impl Routes>, mut closing: watch::Receiver<()>) {
+    let service = service_fn(|request: Request<Incoming>| {
+        routes.answer(request.map(Body::new)).map(|reply| Ok::<_, Infallible>(reply.into_response()))
+    });
+    let ended = {
+        let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));
+        tokio::select! {
+            ended = connection.as_mut() => ended,
+            _ = closing.changed() => {
+                connection.as_mut().graceful_shutdown();
+                connection.await
+            }
+        }
+    };
+    drop(closing);
+    if ended.is_ok() {
+        linger(stream).await;
+    }
+}
+
+/// Closing with input unread resets the connection, and a client that is still sending would never see its refusal.
+async fn linger(mut stream: TcpStream) {
+    timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await.ok();
 }

@@ -1,14 +1,27 @@
 //! Waybill's two HTTP listeners: `listen` for senders, callers and pull consumers, and `admin` for operators.
 
 mod accept;
+mod access;
+mod admin;
 pub mod api;
+mod download;
+mod headers;
+mod intake;
+mod listen;
+mod pull;
+mod reply;
+mod upload;
 
 use std::sync::Arc;
 
-use axum::Router;
+use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use waybill_config::Problems;
 use waybill_engine::Engine;
+
+use crate::access::Gate;
+use crate::admin::Admin;
+use crate::listen::Listen;
 
 /// What the admin API asks of the process around it.
 pub trait Control: Send + Sync {
@@ -18,7 +31,6 @@ pub trait Control: Send + Sync {
     fn shutdown(&self);
 }
 
-#[allow(dead_code)]
 pub struct Server {
     engine: Arc<Engine>,
     token: String,
@@ -33,12 +45,13 @@ impl Server {
 
     /// Serves until `stop` resolves, then gives the requests under way a few seconds to end.
     pub async fn serve(self, listen: TcpListener, admin: TcpListener, stop: impl Future) {
-        use futures_util::FutureExt;
+        let Server { engine, token, control } = self;
+        let for_senders = Listen::new(engine.clone(), Gate::new(&listen, &token));
+        let for_operators = Admin::new(engine, control, Gate::new(&admin, &token));
         let stop = stop.map(drop).shared();
-        let none = || hyper_util::service::TowerToHyperService::new(Router::new());
         tokio::join!(
-            accept::serve(listen, none(), stop.clone()),
-            accept::serve(admin, none(), stop)
+            accept::serve(listen, for_senders, stop.clone()),
+            accept::serve(admin, for_operators, stop)
         );
     }
 }

@@ -1,0 +1,117 @@
+//! The `admin` side: its routes, and what holds for all of them.
+
+mod act;
+mod control;
+mod events;
+mod read;
+mod send;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
+use serde::Serialize;
+use waybill_engine::{Engine, Error, SwitchVerb};
+
+use self::act::Verb;
+use crate::Control;
+use crate::accept::Routes;
+use crate::access::Gate;
+use crate::api::PREFIX;
+use crate::reply::{PROBLEM_JSON, Rejection, Reply, blocking, json};
+
+const HEALTH: &str = "/healthz";
+
+pub(crate) struct Admin {
+    router: TowerToHyperService<Router>,
+    gate: Gate,
+}
+
+#[derive(Clone)]
+struct Broker {
+    engine: Arc<Engine>,
+    control: Arc<dyn Control>,
+}
+
+impl Broker {
+    /// Answers with what the engine says, which it may take a while to find and to encode.
+    async fn ask<T: Serialize>(
+        self,
+        question: impl FnOnce(&Engine) -> Result<T, Error> + Send + 'static,
+    ) -> Reply {
+        blocking(move || Ok(json(StatusCode::OK, &question(&self.engine)?))).await
+    }
+}
+
+impl Admin {
+    pub fn new(engine: Arc<Engine>, control: Arc<dyn Control>, gate: Gate) -> Self {
+        Admin {
+            router: TowerToHyperService::new(routes().with_state(Broker { engine, control })),
+            gate,
+        }
+    }
+}
+
+fn routes() -> Router<Broker> {
+    let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
+    let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
+    let api = Router::new()
+        .route("/status", get(read::status))
+        .route("/items", get(read::items))
+        .route("/items/{id}", get(read::item))
+        .route("/items/{id}/body", get(read::body))
+        .route("/events", get(events::events))
+        .route("/resume", act(Verb::Resume))
+        .route("/move", act(Verb::Move))
+        .route("/terminate", act(Verb::Terminate))
+        .route("/start", switch(SwitchVerb::Start))
+        .route("/stop", switch(SwitchVerb::Stop))
+        .route("/enlist", switch(SwitchVerb::Enlist))
+        .route("/unenlist", switch(SwitchVerb::Unenlist))
+        .route("/reload", post(control::reload))
+        .route("/shutdown", post(control::shutdown))
+        .route("/ports/{port}/messages", post(send::message))
+        .route("/apps/{application}/{component}", post(send::calls));
+    Router::new().route(HEALTH, get(read::health)).nest(PREFIX, api)
+}
+
+impl Routes for Admin {
+    async fn answer(&self, mut request: Request) -> Reply {
+        self.gate.refuse_foreign_pages(request.headers())?;
+        // Here and not on each route, so that a new route is closed until it is opened.
+        if request.uri().path() != HEALTH {
+            let caller = self.gate.require_admin(request.headers())?;
+            request.extensions_mut().insert(caller);
+        }
+        let Ok(response) = self.router.call(request).await;
+        let mut response = with_problem_document(response).await;
+        for (name, value) in [(CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")] {
+            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        Ok(response)
+    }
+}
+
+/// The router and its extractors give their own errors as plain text, or with none.
+async fn with_problem_document(response: Response) -> Response {
+    let is_document = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == PROBLEM_JSON);
+    if response.status().as_u16() < 400 || is_document {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let detail = match head.status {
+        StatusCode::NOT_FOUND => format!("there is no such path; the admin API is under {PREFIX}"),
+        StatusCode::METHOD_NOT_ALLOWED => "this path takes other methods; see `Allow`".into(),
+        _ => String::from_utf8_lossy(&text).into_owned(),
+    };
+    let mut response = Rejection::new(head.status, detail).into_response();
+    response.headers_mut().extend(head.headers.remove(ALLOW).map(|methods| (ALLOW, methods)));
+    response
+}
