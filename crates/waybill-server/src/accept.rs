@@ -48,7 +48,12 @@ pub(crate) async fn serve(listener: TcpListener, routes: impl Routes, stop: impl
         match accepted {
             Ok((stream, _)) => {
                 stream.set_nodelay(true).ok();
-                connections.spawn(converse(stream, http.clone(), routes.clone(), closing.subscribe()));
+                connections.spawn(converse(
+                    stream,
+                    http.clone(),
+                    routes.clone(),
+                    closing.subscribe(),
+                ));
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             // Most likely no file descriptor is left, which only waiting can cure.
@@ -65,9 +70,16 @@ pub(crate) async fn serve(listener: TcpListener, routes: impl Routes, stop: impl
 }
 
 /// A shutdown waits for `closing` to be dropped.
-async fn converse(mut stream: TcpStream, http: http1::Builder, routes: Arc<impl Routes>, mut closing: watch::Receiver<()>) {
+async fn converse(
+    mut stream: TcpStream,
+    http: http1::Builder,
+    routes: Arc<impl Routes>,
+    mut closing: watch::Receiver<()>,
+) {
     let service = service_fn(|request: Request<Incoming>| {
-        routes.answer(request.map(Body::new)).map(|reply| Ok::<_, Infallible>(reply.into_response()))
+        routes
+            .answer(request.map(Body::new))
+            .map(|reply| Ok::<_, Infallible>(reply.into_response()))
     });
     let ended = {
         let mut connection = pin!(http.serve_connection(TokioIo::new(&mut stream), service));

@@ -136,7 +136,9 @@ mod tests {
     use super::*;
 
     fn chunked(pieces: &[&'static str]) -> Body {
-        Body::from_stream(stream::iter(pieces.iter().copied().map(io::Result::Ok).collect::<Vec<_>>()))
+        Body::from_stream(stream::iter(
+            pieces.iter().copied().map(io::Result::Ok).collect::<Vec<_>>(),
+        ))
     }
 
     #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -31,6 +31,11 @@ pub struct Client {
 #[error("{}", .0.detail)]
 pub struct Refused(pub Box<ProblemDocument>);
 
+/// No request can succeed: nothing answers, or the token is wrong.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ShutOut(String);
+
 impl Client {
     pub fn find(options: &Options) -> Result<Client> {
         let given = env::var("WAYBILL_TOKEN").ok().map(|token| token.trim().to_owned());
@@ -47,6 +52,13 @@ impl Client {
             }
         };
         Ok(Client { http: http_client(&url)?, url, token, absent })
+    }
+
+    /// The broker that has this data folder, whatever the environment says.
+    pub fn of_data_folder(data: &Path) -> Result<Client> {
+        let absent = String::from("the broker has stopped");
+        let url = local_url(Presence::read(data)?.context(absent.clone())?.admin).parse()?;
+        Ok(Client { http: http_client(&url)?, url, token: read_token(data)?, absent })
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
@@ -76,7 +88,7 @@ impl Client {
         let response = request.send().map_err(|error| {
             let (unreachable, error) = (error.is_connect(), anyhow!(error));
             match error.root_cause() {
-                cause if unreachable => anyhow!("{} ({cause})", self.absent),
+                cause if unreachable => ShutOut(format!("{} ({cause})", self.absent)).into(),
                 cause => anyhow!("the broker gave no answer, so the outcome is unknown: {cause}"),
             }
         })?;
@@ -85,10 +97,10 @@ impl Client {
             return Ok(response);
         }
         match response.json::<ProblemDocument>() {
-            Ok(_) if status == StatusCode::UNAUTHORIZED => bail!(
+            Ok(_) if status == StatusCode::UNAUTHORIZED => bail!(ShutOut(format!(
                 "the broker at {address} refused the token. \
                  It comes from WAYBILL_TOKEN if that is set, or else from `token` in the data folder"
-            ),
+            ))),
             Ok(problem) => Err(Refused(Box::new(problem)).into()),
             Err(_) => bail!("{address} answered {status}. Is it a broker's `admin` address?"),
         }
@@ -96,7 +108,7 @@ impl Client {
 
     /// Whether anything has the admin port open, even if it does not answer.
     pub fn is_listening(&self, patience: Duration) -> bool {
-        let asked = self.request(Method::GET, &["status"]).timeout(patience).send();
+        let asked = self.http.head(self.url.clone()).timeout(patience).send();
         asked.err().is_none_or(|error| error.is_timeout())
     }
 }

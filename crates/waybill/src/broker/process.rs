@@ -16,9 +16,17 @@ use waybill_engine::SystemClock;
 use super::Broker;
 use crate::cli::Usage;
 
-/// Starts a broker that logs to standard error and obeys signals. `WAYBILL_LOG` overrides `level`.
-pub fn start(file: &Path, level: LevelFilter) -> Result<Broker> {
-    start_log(level)?;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Service,
+    /// It tells of its failures itself, so it logs none, and it ends when its terminal closes.
+    Demo,
+}
+
+/// Starts a broker that logs to standard error and obeys signals.
+pub fn start(file: &Path, purpose: Purpose) -> Result<Broker> {
+    let is_service = purpose == Purpose::Service;
+    start_log(if is_service { LevelFilter::INFO } else { LevelFilter::ERROR })?;
     // Caught first, so that a signal during the start waits for it.
     let mut signals = catch_signals().context("cannot catch signals")?;
     let broker = Broker::start(file, Arc::new(SystemClock::default()))?;
@@ -28,7 +36,7 @@ pub fn start(file: &Path, level: LevelFilter) -> Result<Broker> {
     thread::Builder::new().name("signals".into()).spawn(move || {
         for signal in &mut signals {
             match control.upgrade() {
-                Some(control) if signal == SIGHUP => drop(control.reload()),
+                Some(control) if signal == SIGHUP && is_service => drop(control.reload()),
                 Some(control) => control.shutdown(),
                 None => return,
             }

@@ -1,7 +1,19 @@
 //! The commands, one file to a command or a close family.
 
+mod act;
+mod call;
 mod check;
+mod demo;
+mod events;
+mod init;
+mod list;
 mod run;
+mod selection;
+mod send;
+mod show;
+mod status;
+mod switch;
+mod trial;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -10,14 +22,46 @@ use crate::cli::Options;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show good, bad and poison messages going through a bundled example
+    Demo(demo::Demo),
+    /// Write a working, commented configuration
+    Init(init::Init),
     /// Load the configuration, its schemas and its scripts, and report their faults
     Check,
+    /// Show what would happen to a message, with no broker and no effects
+    Try(trial::Try),
     /// Run the broker
     Run,
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
     Shutdown,
+    /// Submit files to a receive port
+    Send(send::Send),
+    /// Record a call on a queued component
+    Call(call::Call),
+    /// Count the items on every port and queue
+    Status,
+    /// List open items
+    List(list::List),
+    /// Show an item with its context and history, or print its body
+    Show(show::Show),
+    /// Give suspended or dead items fresh retries, from where they stopped
+    Resume(act::Items),
+    /// Move an application's items to another queue
+    Move(act::Move),
+    /// Close open items without delivering them
+    Terminate(act::Terminate),
+    /// Start a port, location or application
+    Start(switch::Switch),
+    /// Stop a port, location or application; a stopped subscriber holds its messages
+    Stop(switch::Switch),
+    /// Make a send port subscribe again; it stays stopped
+    Enlist(switch::Switch),
+    /// End a send port's subscription
+    Unenlist(switch::Switch),
+    /// Print events as JSON Lines
+    Events(events::Events),
     /// Print the JSON Schema of the configuration
     Schema,
 }
@@ -25,10 +69,26 @@ pub enum Command {
 impl Command {
     pub fn run(self, options: &Options) -> Result<()> {
         match self {
+            Command::Demo(demo) => demo.run(options),
+            Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
+            Command::Try(trial) => trial.run(options),
             Command::Run => run::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
+            Command::Send(send) => send.run(options),
+            Command::Call(call) => call.run(options),
+            Command::Status => status::run(options),
+            Command::List(list) => list.run(options),
+            Command::Show(show) => show.run(options),
+            Command::Resume(items) => items.resume(options),
+            Command::Move(mover) => mover.run(options),
+            Command::Terminate(terminate) => terminate.run(options),
+            Command::Start(switch) => switch.run("start", options),
+            Command::Stop(switch) => switch.run("stop", options),
+            Command::Enlist(switch) => switch.run("enlist", options),
+            Command::Unenlist(switch) => switch.run("unenlist", options),
+            Command::Events(events) => events.run(options),
             Command::Schema => check::schema(),
         }
     }

@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use reqwest::Method;
 use serde_json::json;
-use tracing::level_filters::LevelFilter;
 use waybill_server::api::Reloaded;
 
-use crate::broker::process;
+use crate::broker::process::{self, Purpose};
 use crate::cli::Options;
 use crate::client::{Client, Refused};
 use crate::output::{self, note, say};
@@ -17,7 +16,7 @@ use crate::output::{self, note, say};
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn run(options: &Options) -> Result<()> {
-    let broker = process::start(options.existing_config()?, LevelFilter::INFO)?;
+    let broker = process::start(options.existing_config()?, Purpose::Service)?;
     if !broker.warnings().is_empty() {
         note(broker.warnings());
     }

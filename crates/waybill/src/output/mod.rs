@@ -3,9 +3,9 @@
 
 mod table;
 
+use std::ffi::OsStr;
 use std::fmt::{Display, Write as _};
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
@@ -101,10 +101,9 @@ pub fn failure(failure: &FailureView) -> String {
     format!("{} at {}: {}", failure.code, failure.stage.as_str(), failure.description)
 }
 
-/// A path as it must be typed in a shell.
-pub fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    shlex::try_quote(&path).unwrap_or_default().into_owned()
+/// A path or name as it must be typed in a shell.
+pub fn quoted(word: impl AsRef<OsStr>) -> String {
+    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
 
 /// A context, from its JSON form.
