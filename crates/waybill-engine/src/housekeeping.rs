@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use waybill_core::store::{Change, Reader, Result, Row, RowKey, Shelf, Space, Transaction};
+use waybill_core::store::{Change, Reader, Result, Row, RowKey, Shelf, Space, Store, Transaction};
 use waybill_core::{QueueId, Uptime};
 
 use crate::shared::Shared;
@@ -13,6 +13,7 @@ const TICK: Duration = Duration::from_millis(250);
 const SAVE_UPTIME_EVERY: Duration = Duration::from_secs(60);
 /// Records to a purge. Commits take their turn between purges.
 const CHUNK: usize = 4096;
+const TRIMS_PER_ROUND: usize = 16;
 const SHELVES: [Shelf; 3] = [Shelf::History, Shelf::Failed, Shelf::Log];
 
 fn uptime_key() -> RowKey {
@@ -55,19 +56,34 @@ fn tidy(shared: &Shared) -> Result<bool> {
     let free = store.free_bytes()?;
     shared.free_bytes.store(free, Ordering::Relaxed);
     let mut more = store.purge(Shelf::Rows, uptime, CHUNK)? == CHUNK;
-    let mut sizes = Vec::new();
     for shelf in SHELVES {
         more |= store.purge(shelf, uptime.minus(plan.history.keep), CHUNK)? == CHUNK;
-        sizes.push((store.shelf_bytes(shelf)?, shelf));
     }
-    // The largest gives way, so that a flood of deliveries cannot push out the record of what failed.
-    if let Some(excess) =
-        sizes.iter().map(|(size, _)| size).sum::<u64>().checked_sub(plan.history.max_size + 1)
-        && let Some(&(size, shelf)) = sizes.iter().max_by_key(|(size, _)| *size)
-    {
-        let records = (excess.saturating_mul(CHUNK as u64) / size.max(1))
-            .max(if shelf == Shelf::Failed { 1 } else { excess / 256 });
-        more |= store.purge(shelf, Uptime(i64::MAX), records.clamp(1, CHUNK as u64) as usize)? > 0;
-    }
+    more |= trim(&**store, plan.history.max_size)?;
     Ok(store.reclaim()? || more)
+}
+
+/// The largest shelf gives way, so that a flood of deliveries cannot push out the record of what failed.
+/// Records differ in size, so each purge is measured before a larger one is risked. True while more remains.
+fn trim(store: &dyn Store, max_size: u64) -> Result<bool> {
+    let mut records = 1;
+    for _ in 0..TRIMS_PER_ROUND {
+        let sizes = SHELVES
+            .iter()
+            .map(|&shelf| Ok((store.shelf_bytes(shelf)?, shelf)))
+            .collect::<Result<Vec<_>>>()?;
+        let excess = sizes.iter().map(|(size, _)| size).sum::<u64>().saturating_sub(max_size);
+        let Some(&(size, shelf)) =
+            sizes.iter().max_by_key(|(size, _)| *size).filter(|_| excess > 0)
+        else {
+            return Ok(false);
+        };
+        if store.purge(shelf, Uptime(i64::MAX), records as usize)? == 0 {
+            return Ok(false);
+        }
+        let freed = size.saturating_sub(store.shelf_bytes(shelf)?).max(1);
+        records = (excess.saturating_sub(freed) * records / freed)
+            .clamp(1, (records * 8).min(CHUNK as u64));
+    }
+    Ok(true)
 }
