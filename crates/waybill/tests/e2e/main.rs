@@ -2,6 +2,19 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod freight;
 mod support;
 
+mod commands;
+mod failed_messages;
+mod files;
+mod interchanges;
+mod large;
 mod lifecycle;
+mod pulling;
+mod queued;
+mod reloading;
+mod requests;
+mod retention;
+mod retries;
+mod routing;

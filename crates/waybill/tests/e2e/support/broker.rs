@@ -1,5 +1,6 @@
 //! A running `waybill run`, and what operators ask of it.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::ops::Deref;
 use std::process::Child;
@@ -20,7 +21,7 @@ pub struct Broker {
 
 impl Broker {
     /// Starts a broker that needs no file but its configuration.
-    pub fn start(config: &str) -> Self {
+    pub fn start(config: impl Display) -> Self {
         Project::new(config).start()
     }
 
@@ -68,7 +69,7 @@ impl Broker {
 
     /// Applies a new configuration, which must be accepted.
     #[track_caller]
-    pub fn reload(&self, config: &str) {
+    pub fn reload(&self, config: impl Display) {
         self.configure(config);
         self.ok(&["reload"]);
     }
@@ -88,6 +89,11 @@ impl Broker {
     #[track_caller]
     pub fn show(&self, item: &Value) -> Value {
         self.json(&["show", text(&item["id"])])
+    }
+
+    #[track_caller]
+    pub fn resume(&self, item: &Value) {
+        assert_eq!(self.json(&["resume", text(&item["id"])])["count"], 1);
     }
 
     /// The stored bytes of a listed item.

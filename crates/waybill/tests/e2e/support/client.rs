@@ -8,6 +8,7 @@ use reqwest::header::HeaderMap;
 use super::{Broker, DEADLINE, Value, json, text, until};
 
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     // No idle connections: another test's broker may get the port of one that was killed.
     let builder = Client::builder().no_proxy().pool_max_idle_per_host(0);

@@ -71,6 +71,11 @@ impl Destination {
         destination
     }
 
+    /// What goes between the braces of a `to`.
+    pub fn transport(&self) -> String {
+        format!("http: {{ url: '{}/' }}", self.url)
+    }
+
     /// Answers every later request with this status.
     pub fn answer(&self, status: u16) {
         *self.script.lock().unwrap() = Arc::new(move |_| Reply::Status(status));
@@ -78,6 +83,16 @@ impl Destination {
 
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
+    }
+
+    /// The text of each request so far.
+    pub fn bodies(&self) -> Vec<String> {
+        self.requests().iter().map(|request| request.text().to_owned()).collect()
+    }
+
+    /// One header, named in lower case, of each request so far.
+    pub fn headers(&self, name: &str) -> Vec<String> {
+        self.requests().iter().map(|request| request.headers[name].clone()).collect()
     }
 
     /// Waits for at least `count` requests, and returns all so far.

@@ -2,6 +2,7 @@
 
 mod broker;
 mod client;
+mod config;
 mod destination;
 mod project;
 
@@ -9,8 +10,9 @@ use std::time::{Duration, Instant};
 
 pub use broker::Broker;
 pub use client::{Answer, request};
-pub use destination::{Destination, Reply};
-pub use project::Project;
+pub use config::{ALL, Config};
+pub use destination::{Destination, Reply, Request};
+pub use project::{Output, Project};
 pub use serde_json::{Value, json};
 
 /// Only a failing test waits this long.
@@ -35,6 +37,11 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 #[track_caller]
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     eventually(what, || holds().then_some(()));
+}
+
+/// The lines `0`, `1` and so on.
+pub fn numbered_lines(count: usize) -> String {
+    (0..count).map(|n| format!("{n}\n")).collect()
 }
 
 /// A JSON string's text.

@@ -1,5 +1,6 @@
 //! A temporary folder with a configuration, and the commands run in it.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -29,7 +30,7 @@ impl Project {
         Project { folder: TempDir::new().unwrap() }
     }
 
-    pub fn new(config: &str) -> Self {
+    pub fn new(config: impl Display) -> Self {
         let project = Project::empty();
         project.configure(config);
         project
@@ -46,7 +47,8 @@ impl Project {
     }
 
     /// Writes `waybill.yaml`. The text may be indented as a whole, and keeps its line numbers.
-    pub fn configure(&self, config: &str) {
+    pub fn configure(&self, config: impl Display) {
+        let config = config.to_string();
         let lines = config.lines().filter(|line| !line.trim().is_empty());
         let margin = lines.map(|line| line.len() - line.trim_start().len()).min().unwrap_or(0);
         let mut lines: Vec<String> =
