@@ -47,7 +47,9 @@ impl Folders {
         }
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
         let name = name_template(name)?.render(&delivery.message).await?;
-        let (folders, folder) = (Arc::clone(self), self.directory.join(folder));
+        // Going by components drops the trailing slash, with which a link would pass for its target.
+        let folder: PathBuf = self.directory.join(folder).components().collect();
+        let folders = Arc::clone(self);
         let outbox =
             in_time(0, "an allowed folder", blocking(move || folders.outbox(&folder))).await?;
         outbox.deliver_as(name, delivery).await

@@ -65,7 +65,8 @@ impl Headers {
             (IDEMPOTENCY_KEY, key),
         ]);
         for (name, template) in &self.templates {
-            let value = template.render(message, append).await?.try_into();
+            // Only `from_bytes` takes text outside ASCII.
+            let value = HeaderValue::from_bytes(template.render(message, append).await?.as_bytes());
             headers.insert(name, value.map_err(|_| template.refuse("a header cannot hold it"))?);
         }
         Ok(headers)

@@ -38,7 +38,7 @@ async fn the_exit_status_gives_the_class_and_error_text_stays_in_the_detail() {
 #[tokio::test]
 async fn large_input_and_output_never_deadlock_and_input_may_be_ignored() {
     let echoed = run("cat; head -c 500000 /dev/zero >&2", delivery(1, blob(), &[])).await.unwrap();
-    assert!(echoed.response == large()[..MAX_RESPONSE]);
+    assert!(echoed.response == large()[..MAX_RESPONSE].to_vec().into());
     assert_eq!(
         run("echo done", delivery(1, blob(), &[])).await.unwrap().response,
         Body::from("done\n")

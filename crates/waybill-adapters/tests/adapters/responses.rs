@@ -32,7 +32,7 @@ impl Blobs for FakeBlobs {
 
 impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
+        Write::write(&mut self.0, bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
