@@ -16,6 +16,7 @@ pub fn acknowledgement(
     id: MessageId,
     now: Time,
 ) -> Message {
+    let address = site.address_of(&sent.context);
     let mut context = sent.context.clone();
     context.demote_all();
     context.retain(|property| {
@@ -26,7 +27,7 @@ pub fn acknowledgement(
     context.promote(names::ACK_OWNER_ID, item.id.to_string());
     context.promote(names::ACK_SEND_PORT_ID, item.id.first_queue().0.to_string());
     context.promote(names::ACK_SEND_PORT_NAME, site.port);
-    context.promote(names::ACK_OUTBOUND_TRANSPORT_LOCATION, site.address);
+    context.promote(names::ACK_OUTBOUND_TRANSPORT_LOCATION, address);
     let carried = [
         (names::CORRELATION_TOKEN, names::CORRELATION_TOKEN),
         (names::RECEIVE_PORT_ID, names::ACK_RECEIVE_PORT_ID),
@@ -45,7 +46,7 @@ pub fn acknowledgement(
         context.promote(names::ACK_FAILURE_CATEGORY, 0);
         context.write(names::ACK_DESCRIPTION, failure.description.as_str());
         context.write(names::HTTP_CONTENT_TYPE, "text/xml; charset=utf-8");
-        body = fault(failure, site.address, id).into();
+        body = fault(failure, address, id).into();
     }
     Message { origin: Origin::Acknowledgement, ..sent.derive(id, now, context, body) }
 }

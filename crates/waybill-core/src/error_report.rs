@@ -1,6 +1,8 @@
 //! The error message that failed message routing publishes.
 
-use crate::{Failure, Item, Message, MessageId, Name, Origin, Property, Time, Value, names};
+use crate::{
+    Context, Failure, Item, Message, MessageId, Name, Origin, Property, Time, Value, names,
+};
 
 /// The adapter of a port whose messages name their own destinations.
 pub const DYNAMIC: &str = "DYNAMIC";
@@ -13,6 +15,16 @@ pub struct Site<'a> {
     /// The location's or the destination's URI.
     pub address: &'a str,
     pub adapter: &'a str,
+}
+
+impl<'a> Site<'a> {
+    /// On a dynamic port, the destination that the message named.
+    pub fn address_of(self, context: &'a Context) -> &'a str {
+        context
+            .text(&names::OUTBOUND_TRANSPORT_LOCATION)
+            .filter(|_| self.adapter == DYNAMIC)
+            .unwrap_or(self.address)
+    }
 }
 
 /// A clone of `failed` that ordinary subscribers no longer match.
@@ -45,10 +57,9 @@ pub fn error_message(
         set(names::ERROR_RECEIVE_PORT_NAME, own(names::RECEIVE_PORT_NAME), false);
         set(names::ERROR_INBOUND_TRANSPORT_LOCATION, own(names::INBOUND_TRANSPORT_LOCATION), false);
         set(names::ERROR_SEND_PORT_NAME, Some(site.port.into()), true);
-        let chosen = own(names::OUTBOUND_TRANSPORT_LOCATION).filter(|_| site.adapter == DYNAMIC);
         set(
             names::ERROR_OUTBOUND_TRANSPORT_LOCATION,
-            chosen.or_else(|| Some(site.address.into())),
+            Some(site.address_of(&failed.context).into()),
             true,
         );
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Class, Failure, Ladder, Leg, Origin, Progress, Stage};
+use crate::{Class, Failure, Ladder, Leg, Origin, Progress, Stage, code};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
@@ -61,8 +61,10 @@ pub fn recover(policy: &Policy, failure: &Failure, attempt: Attempt) -> Recovery
         return Recovery::Retry { progress, after };
     }
     // Another transport would meet the same map and pipeline, and the same deadline.
-    let backup_may_help =
-        failure.stage == Stage::Transmit && attempt.time_left != Some(Duration::ZERO);
+    // A request whose response was too large has already arrived.
+    let backup_may_help = failure.stage == Stage::Transmit
+        && failure.code != code::TOO_LARGE
+        && attempt.time_left != Some(Duration::ZERO);
     let in_doubt = attempt.doubted || failure.class == Class::InDoubt;
     if leg == Leg::Primary
         && backup_may_help

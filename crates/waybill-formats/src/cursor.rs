@@ -30,7 +30,7 @@ impl<'a> Cursor<'a> {
         Cursor { body, reader: None, offset: 0 }
     }
 
-    fn read(
+    pub fn read(
         &mut self,
         range: Range<u64>,
         mut each: impl FnMut(&[u8]) -> io::Result<()>,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use encoding_rs::{DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use waybill_core::{Body, BodyWriter, Context, Document, Failure, code, names};
 
 use crate::cursor::{self, Cursor, Locator, Position};
@@ -143,6 +143,55 @@ fn transcode(
             }
             DecoderResult::InputEmpty if last => return Ok(None),
             _ => {}
+        }
+    }
+}
+
+/// Whether a byte order mark can be written in it.
+pub(crate) fn has_mark(encoding: &'static Encoding) -> bool {
+    [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding)
+}
+
+/// Its name in a declaration or a content type.
+pub(crate) fn label(encoding: &'static Encoding) -> String {
+    if encoding == UTF_16LE { "utf-16".into() } else { encoding.name().to_ascii_lowercase() }
+}
+
+/// Takes UTF-8 to `encoding`. A character that it lacks is a failure, never a replacement.
+pub(crate) fn encode(
+    text: &Body,
+    encoding: &'static Encoding,
+    mut writer: BodyWriter,
+) -> Result<Body, Stop> {
+    if encoding == UTF_8 {
+        return Ok(text.clone());
+    }
+    let (mut reader, mut decoder, mut encoder) =
+        (text.open()?, UTF_8.new_decoder_without_bom_handling(), encoding.new_encoder());
+    let (mut units, mut bytes) = ([0; 4 << 10], [0; 32 << 10]);
+    loop {
+        let chunk = reader.fill_buf()?;
+        let last = chunk.is_empty();
+        let (_, read, count) = decoder.decode_to_utf16_without_replacement(chunk, &mut units, last);
+        reader.consume(read);
+        // The library reads UTF-16, but does not write it.
+        if has_mark(encoding) {
+            let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            writer
+                .write_all(&units[..count].iter().copied().flat_map(order).collect::<Vec<_>>())?;
+        } else if let (EncoderResult::InputEmpty, _, written) =
+            encoder.encode_from_utf16_without_replacement(&units[..count], &mut bytes, last)
+        {
+            writer.write_all(&bytes[..written])?;
+        } else {
+            let why = format!(
+                "the text has a character that {} lacks; choose another `encoding`",
+                encoding.name()
+            );
+            return Err(failure(code::BAD_ENCODING, why).into());
+        }
+        if last {
+            return Ok(writer.finish()?);
         }
     }
 }

@@ -1,40 +1,75 @@
 //! Who is calling, and whether they may.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
+use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use rustls::pki_types::CertificateDer;
 use smol_str::SmolStr;
-use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio_rustls::TlsAcceptor;
+use waybill_config::Role;
 use waybill_core::Identity;
+use waybill_engine::Sight;
 
+use crate::Credentials;
 use crate::reply::Rejection;
 
 const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
 /// One listener's rules.
 pub(crate) struct Gate {
-    token: String,
+    credentials: watch::Receiver<Credentials>,
     on_loopback: bool,
 }
+
+/// The certificate that a request's connection was made with.
+#[derive(Clone)]
+pub(crate) struct ClientCertificate(pub Arc<CertificateDer<'static>>);
 
 /// Someone who has proved who they are.
 #[derive(Clone, Debug)]
 pub(crate) struct Caller {
     pub name: SmolStr,
+    /// None for a party.
+    pub role: Option<Role>,
+    pub sight: Sight,
 }
 
 impl Caller {
     pub fn identity(self) -> Identity {
         Identity { caller: Some(self.name), ..Identity::default() }
     }
+
+    pub fn for_engine(&self) -> waybill_engine::Caller<'_> {
+        waybill_engine::Caller { name: &self.name, is_admin: self.role == Some(Role::Admin) }
+    }
+
+    pub fn require(&self, least: Role) -> Result<(), Rejection> {
+        let needed = match least {
+            _ if self.role >= Some(least) => return Ok(()),
+            Role::Viewer => "a user",
+            Role::Operator => "an operator or an admin",
+            Role::Admin => "an admin",
+        };
+        Err(Rejection::new(
+            StatusCode::FORBIDDEN,
+            format!("only {needed} may do this, and {} is none", self.name),
+        ))
+    }
 }
 
 impl Gate {
-    pub fn new(listener: &TcpListener, token: &str) -> Self {
+    pub fn new(listener: &TcpListener, credentials: watch::Receiver<Credentials>) -> Self {
         let on_loopback = listener.local_addr().map_or(true, |address| is_loopback(address.ip()));
-        Gate { token: token.into(), on_loopback }
+        Gate { credentials, on_loopback }
+    }
+
+    pub fn acceptor(&self) -> Option<TlsAcceptor> {
+        self.credentials.borrow().acceptor()
     }
 
     /// A browser lets any page send requests here, but says which page it was.
@@ -55,18 +90,23 @@ impl Gate {
         Err(Rejection::new(StatusCode::FORBIDDEN, why))
     }
 
-    /// For pull, recorded calls and the admin API.
-    pub fn require_admin(&self, headers: &HeaderMap) -> Result<Caller, Rejection> {
-        let why = match bearer_token(headers) {
-            Some(token) if token.as_bytes().ct_eq(self.token.as_bytes()).into() => {
-                return Ok(Caller { name: SmolStr::new_static("admin") });
-            }
-            Some(_) => "this token is not valid",
-            None => {
-                "send `Authorization: Bearer TOKEN`; the admin's is in the file `token` in the data folder"
-            }
-        };
-        Err(Rejection::unauthorized(why))
+    /// A client certificate beats a token.
+    pub fn caller(&self, request: &Request) -> Option<Caller> {
+        let credentials = self.credentials.borrow();
+        let certified = request
+            .extensions()
+            .get()
+            .and_then(|ClientCertificate(shown)| credentials.by_certificate(shown));
+        certified.or_else(|| credentials.by_token(bearer_token(request.headers())?)).cloned()
+    }
+
+    pub fn require_caller(&self, request: &Request) -> Result<Caller, Rejection> {
+        self.caller(request).ok_or_else(|| {
+            Rejection::unauthorized(match bearer_token(request.headers()) {
+                Some(_) => "this token is not valid",
+                None => "send `Authorization: Bearer TOKEN`; the admin's is in the file `token` in the data folder",
+            })
+        })
     }
 }
 
@@ -91,7 +131,10 @@ fn names_this_machine(host: &HeaderValue) -> bool {
 }
 
 fn is_own_origin(origin: &HeaderValue, host: Option<&HeaderValue>) -> bool {
-    let authority = origin.as_bytes().strip_prefix(b"http://");
+    let authority = origin
+        .as_bytes()
+        .strip_prefix(b"http://")
+        .or_else(|| origin.as_bytes().strip_prefix(b"https://"));
     authority.zip(host).is_some_and(|(theirs, ours)| theirs.eq_ignore_ascii_case(ours.as_bytes()))
 }
 
@@ -101,7 +144,12 @@ mod tests {
     use crate::headers::tests::headers;
 
     fn gate(on_loopback: bool) -> Gate {
-        Gate { token: "s3cret".into(), on_loopback }
+        Gate { on_loopback, ..gate_with_token("s3cret") }
+    }
+
+    fn gate_with_token(token: &str) -> Gate {
+        let credentials = Credentials::load(&Default::default()).unwrap().with_local_admin(token);
+        Gate { credentials: watch::channel(credentials).1, on_loopback: true }
     }
 
     fn lets_in(gate: &Gate, pairs: &[(&str, &str)]) -> bool {
@@ -140,11 +188,18 @@ mod tests {
 
     #[test]
     fn only_the_whole_token_names_the_admin() {
-        let caller = |gate: Gate, value| gate.require_admin(&headers(&[("authorization", value)]));
+        let caller = |gate: Gate, value| {
+            gate.require_caller(
+                &Request::builder()
+                    .header("authorization", value)
+                    .body(Default::default())
+                    .unwrap(),
+            )
+        };
         assert_eq!(caller(gate(true), "bearer  s3cret").unwrap().name, "admin");
         for wrong in ["Bearer s3cre", "Bearer s3crets", "Basic s3cret", "s3cret", "Bearer "] {
             assert!(caller(gate(true), wrong).is_err(), "{wrong}");
         }
-        assert!(caller(Gate { token: String::new(), on_loopback: true }, "Bearer ").is_err());
+        assert!(caller(gate_with_token(""), "Bearer ").is_err());
     }
 }

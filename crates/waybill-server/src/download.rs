@@ -2,9 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use axum::http::header::CONTENT_LENGTH;
+use axum::response::Response;
 use bytes::Bytes;
 use futures_util::stream;
 use waybill_core::Body;
+
+use crate::reply::typed;
 
 /// A multiple of three, so that the chunks' base64 forms join up.
 pub(crate) const CHUNK: usize = 3 << 16;
@@ -52,6 +56,18 @@ impl Iterator for Chunks {
     fn next(&mut self) -> Option<Self::Item> {
         self.read().map(|chunk| (!chunk.is_empty()).then(|| chunk.into())).transpose()
     }
+}
+
+/// An answer that is a stored body, as plain bytes.
+pub(crate) fn stored(body: Body) -> Response {
+    let size = body.size();
+    let content = match body {
+        Body::Inline(bytes) => bytes.into(),
+        blob => streamed(Chunks::of_bytes(blob)),
+    };
+    let mut response = typed("application/octet-stream", content);
+    response.headers_mut().insert(CONTENT_LENGTH, size.into());
+    response
 }
 
 /// Each piece is made on a blocking thread, once the client has room for it. An error breaks the connection off.

@@ -3,19 +3,23 @@
 use std::io::{self, Write};
 
 use axum::extract::Request;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
 use waybill_config::format_size;
 use waybill_core::{
     Arrival, Body, Context, Failure, INLINE_LIMIT, Identity, Intake, Once, Stage, code,
 };
-use waybill_engine::{Door, Recorder};
+use waybill_engine::{Answer, Door, Ending, Exchange, Recorder};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::access::Caller;
 use crate::api::Recorded;
-use crate::headers;
 use crate::reply::{Rejection, Reply, blocking, json};
 use crate::upload::{self, Upload, UploadError};
+use crate::{download, headers};
+
+const MESSAGE_ID: HeaderName = HeaderName::from_static("waybill-message-id");
 
 /// All that a request says of its message but the body. It is read first, so that a refusal spares the upload.
 pub(crate) struct Envelope {
@@ -43,7 +47,41 @@ impl Envelope {
 }
 
 pub(crate) async fn submit(door: &Door, envelope: Envelope, body: Body) -> Reply {
-    Ok(json(StatusCode::ACCEPTED, &door.submit(envelope.around(body)).await?))
+    let arrival = envelope.around(body);
+    if !door.is_two_way() {
+        return Ok(json(StatusCode::ACCEPTED, &door.submit(arrival).await?));
+    }
+    let Exchange { id, ending } = door.request(arrival).await?;
+    let mut response = match ending {
+        Ending::Answered(answer) => answered(answer),
+        Ending::Failed(Some(failure)) => {
+            Rejection::failed(StatusCode::UNPROCESSABLE_ENTITY, &failure).into_response()
+        }
+        Ending::Failed(None) => Rejection::new(
+            StatusCode::UNPROCESSABLE_ENTITY,
+            "the first request with this key failed",
+        )
+        .into_response(),
+        Ending::TimedOut => Rejection::new(
+            StatusCode::GATEWAY_TIMEOUT,
+            "no response came within the port's `timeout`",
+        )
+        .into_response(),
+    };
+    response
+        .headers_mut()
+        .extend(HeaderValue::try_from(id.to_string()).ok().map(|id| (MESSAGE_ID, id)));
+    Ok(response)
+}
+
+fn answered(Answer { is_nack, content_type, body }: Answer) -> Response {
+    let mut response = download::stored(body);
+    let content_type = HeaderValue::try_from(content_type.as_deref().unwrap_or("text/xml"));
+    response.headers_mut().extend(content_type.ok().map(|kind| (CONTENT_TYPE, kind)));
+    // Whatever a destination answers, a browser must not run it as this listener's own page.
+    response.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static("sandbox"));
+    *response.status_mut() = if is_nack { StatusCode::BAD_GATEWAY } else { StatusCode::OK };
+    response
 }
 
 pub(crate) async fn record(recorder: Recorder, caller: Caller, request: Request) -> Reply {

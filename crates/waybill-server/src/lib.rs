@@ -4,6 +4,7 @@ mod accept;
 mod access;
 mod admin;
 pub mod api;
+mod credentials;
 mod download;
 mod headers;
 mod intake;
@@ -16,11 +17,13 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use waybill_config::Problems;
 use waybill_engine::Engine;
 
 use crate::access::Gate;
 use crate::admin::Admin;
+pub use crate::credentials::Credentials;
 use crate::listen::Listen;
 
 /// What the admin API asks of the process around it.
@@ -33,21 +36,25 @@ pub trait Control: Send + Sync {
 
 pub struct Server {
     engine: Arc<Engine>,
-    token: String,
+    credentials: watch::Receiver<Credentials>,
     control: Arc<dyn Control>,
 }
 
 impl Server {
-    /// `token` is the admin's.
-    pub fn new(engine: Arc<Engine>, token: String, control: Arc<dyn Control>) -> Self {
-        Server { engine, token, control }
+    /// New credentials apply to the next request, and a new certificate to the next connection.
+    pub fn new(
+        engine: Arc<Engine>,
+        credentials: watch::Receiver<Credentials>,
+        control: Arc<dyn Control>,
+    ) -> Self {
+        Server { engine, credentials, control }
     }
 
     /// Serves until `stop` resolves, then gives the requests under way a few seconds to end.
     pub async fn serve(self, listen: TcpListener, admin: TcpListener, stop: impl Future) {
-        let Server { engine, token, control } = self;
-        let for_senders = Listen::new(engine.clone(), Gate::new(&listen, &token));
-        let for_operators = Admin::new(engine, control, Gate::new(&admin, &token));
+        let Server { engine, credentials, control } = self;
+        let for_senders = Listen::new(engine.clone(), Gate::new(&listen, credentials.clone()));
+        let for_operators = Admin::new(engine, control, Gate::new(&admin, credentials));
         let stop = stop.map(drop).shared();
         tokio::join!(
             accept::serve(listen, for_senders, stop.clone()),

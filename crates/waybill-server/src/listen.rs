@@ -26,13 +26,24 @@ impl Listen {
         Listen { engine, gate }
     }
 
-    fn admin_posting(&self, request: &Request) -> Result<Caller, Rejection> {
-        let caller = self.gate.require_admin(request.headers())?;
+    fn known_caller_posting(&self, request: &Request) -> Result<Caller, Rejection> {
+        let caller = self.gate.require_caller(request)?;
         if request.method() == Method::POST {
             Ok(caller)
         } else {
             Err(Rejection::wrong_method("POST"))
         }
+    }
+
+    /// An open location ignores a token that it does not know, which may be meant for someone else.
+    fn sender(&self, door: &Door, request: &Request) -> Result<Identity, Rejection> {
+        let allow = &door.settings().allow;
+        if allow.is_empty() {
+            return Ok(self.gate.caller(request).map(Caller::identity).unwrap_or_default());
+        }
+        let caller = self.gate.require_caller(request)?;
+        caller.for_engine().check(Some(allow))?;
+        Ok(caller.identity())
     }
 
     /// The configuration may spell a path with its escapes or without.
@@ -45,23 +56,29 @@ impl Listen {
 }
 
 impl Routes for Listen {
+    fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
     async fn answer(&self, request: Request) -> Reply {
         self.gate.refuse_foreign_pages(request.headers())?;
         let uri = request.uri().clone();
         if let Some(name) = uri.path().strip_prefix("/pull/") {
-            self.admin_posting(&request)?;
-            pull::pull(&self.engine, &decoded(name), request).await
+            let caller = self.known_caller_posting(&request)?;
+            pull::pull(&self.engine, &decoded(name), caller.for_engine(), request).await
         } else if let Some(names) = uri.path().strip_prefix("/apps/") {
-            let caller = self.admin_posting(&request)?;
+            let caller = self.known_caller_posting(&request)?;
             let (application, component) = application_and_component(names)?;
-            intake::record(self.engine.recorder(&application, &component)?, caller, request).await
+            let recorder = self.engine.recorder(&application, &component, caller.for_engine())?;
+            intake::record(recorder, caller, request).await
         } else {
-            take_message(&self.door(uri.path())?, request).await
+            let door = self.door(uri.path())?;
+            take_message(&door, self.sender(&door, &request)?, request).await
         }
     }
 }
 
-async fn take_message(door: &Door, request: Request) -> Reply {
+async fn take_message(door: &Door, sender: Identity, request: Request) -> Reply {
     let takes_get = matches!(&door.settings().from, Source::Http(http) if http.get);
     let (head, body) = request.into_parts();
     let body = match head.method {
@@ -69,7 +86,7 @@ async fn take_message(door: &Door, request: Request) -> Reply {
         Method::GET if takes_get => decoded_query(head.uri.query().unwrap_or_default()).into(),
         _ => return Err(Rejection::wrong_method(if takes_get { "GET, POST" } else { "POST" })),
     };
-    let envelope = Envelope::of(&head.headers, Identity::default())?;
+    let envelope = Envelope::of(&head.headers, sender)?;
     let body = intake::receive(door, body).await?;
     if body.size() == 0 {
         let why = "the request is empty: a message needs at least one byte";

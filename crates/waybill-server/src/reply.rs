@@ -107,6 +107,7 @@ impl From<Refusal> for Rejection {
                 return Rejection::failed(StatusCode::UNPROCESSABLE_ENTITY, &failure);
             }
             Refusal::Unavailable(why) => return Rejection::unavailable(why),
+            Refusal::Denied(_) => StatusCode::FORBIDDEN,
             Refusal::Malformed(_) => StatusCode::BAD_REQUEST,
             Refusal::KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
             Refusal::Unknown(_) => StatusCode::INTERNAL_SERVER_ERROR,
@@ -119,6 +120,7 @@ impl From<Error> for Rejection {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Denied(_) => StatusCode::FORBIDDEN,
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::Configuration(_) => StatusCode::UNPROCESSABLE_ENTITY,

@@ -1,7 +1,6 @@
 //! Finding the broker, and talking to its admin API.
 
 use std::env;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -51,14 +50,16 @@ impl Client {
                 (url, given.map_or_else(|| read_token(&data), Ok)?, not_running(options))
             }
         };
-        Ok(Client { http: http_client(&url)?, url, token, absent })
+        let data = local(options).ok().filter(|(own, _)| *own == url).map(|(_, data)| data);
+        Ok(Client { http: http_client(&url, data.as_deref())?, url, token, absent })
     }
 
     /// The broker that has this data folder, whatever the environment says.
     pub fn of_data_folder(data: &Path) -> Result<Client> {
         let absent = String::from("the broker has stopped");
-        let url = local_url(Presence::read(data)?.context(absent.clone())?.admin).parse()?;
-        Ok(Client { http: http_client(&url)?, url, token: read_token(data)?, absent })
+        let presence = Presence::read(data)?.context(absent.clone())?;
+        let url = presence.url(presence.admin).parse()?;
+        Ok(Client { http: http_client(&url, Some(data))?, url, token: read_token(data)?, absent })
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
@@ -96,6 +97,9 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
+        if status == StatusCode::BAD_GATEWAY {
+            bail!("the request was answered with a NACK: {}", response.text().unwrap_or_default());
+        }
         match response.json::<ProblemDocument>() {
             Ok(_) if status == StatusCode::UNAUTHORIZED => bail!(ShutOut(format!(
                 "the broker at {address} refused the token. \
@@ -113,21 +117,11 @@ impl Client {
     }
 }
 
-/// The URL at which this machine reaches a listener.
-pub fn local_url(mut address: SocketAddr) -> String {
-    match address {
-        _ if !address.ip().is_unspecified() => {}
-        SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-        SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-    }
-    format!("http://{address}")
-}
-
 /// The admin address and data folder of the configuration's broker.
 fn local(options: &Options) -> Result<(Url, PathBuf)> {
     let data = waybill_config::load_node(options.existing_config()?)?.data;
     let presence = Presence::read(&data)?.with_context(|| not_running(options))?;
-    Ok((local_url(presence.admin).parse()?, data))
+    Ok((presence.url(presence.admin).parse()?, data))
 }
 
 /// A broker's token goes to that broker alone.
@@ -144,17 +138,12 @@ fn not_running(options: &Options) -> String {
     format!("the broker is not running. Start it with `{}`", options.command("run"))
 }
 
-fn http_client(url: &Url) -> Result<reqwest::blocking::Client> {
-    // This fails only when a provider is already installed.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+fn http_client(url: &Url, data: Option<&Path>) -> Result<reqwest::blocking::Client> {
     // No overall time-out: a large file, a paced action and a followed stream take as long as they take.
     let builder = reqwest::blocking::Client::builder()
         .no_proxy()
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
         .timeout(None);
-    // Plain HTTP must work on a machine with no root certificates.
-    let builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
-    builder.build().context("cannot set up an HTTP client")
+    crate::trust::configure(builder, url, data)?.build().context("cannot set up an HTTP client")
 }

@@ -6,6 +6,7 @@ mod client;
 mod commands;
 mod output;
 mod parts;
+mod trust;
 
 pub use broker::{Broker, Presence};
 pub use cli::main;

@@ -3,11 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use waybill_config::{Config, FileSource, Problem, ReceiveStep, Scripts, Transport};
-use waybill_core::{Catalog, Definition, Destination, Name, Script, Source, Step};
+use waybill_config::{
+    Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport,
+};
+use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Stage, Step};
 use waybill_engine::{Formats, Parts};
 use waybill_formats::Schemas;
-use waybill_script::Limits;
+use waybill_script::{Limits, LoadError};
+use waybill_server::Credentials;
+use waybill_smime::Keys;
 
 /// Every part that comes with Waybill.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,11 +19,18 @@ pub struct StandardParts;
 
 impl Parts for StandardParts {
     fn formats(&self, config: &Config) -> Result<Box<dyn Formats>, Vec<Problem>> {
-        Ok(Box::new(StandardFormats(Arc::new(Schemas::load(config)?))))
+        // Loaded here too, so that `check` finds what the listeners would.
+        Credentials::load(config).map_err(|problem| vec![problem])?;
+        let (schemas, keys) = (Arc::new(Schemas::load(config)?), Arc::new(Keys::load(config)?));
+        Ok(Box::new(StandardFormats { schemas, keys, limits: limits(&config.scripts) }))
     }
 
-    fn file_source(&self, settings: &FileSource) -> Result<Arc<dyn Source>, Problem> {
-        waybill_adapters::file_source(settings)
+    fn file_source(
+        &self,
+        settings: &FileSource,
+        ordered: bool,
+    ) -> Result<Arc<dyn Source>, Problem> {
+        waybill_adapters::file_source(settings, ordered)
     }
 
     fn destination(
@@ -30,10 +41,8 @@ impl Parts for StandardParts {
         waybill_adapters::destination(transport, catalog)
     }
 
-    fn script(&self, path: &Path, limits: &Scripts) -> Result<Arc<dyn Script>, Problem> {
-        let memory = usize::try_from(limits.memory).unwrap_or(usize::MAX);
-        waybill_script::load(path, Limits { timeout: limits.timeout, memory })
-            .map_err(|error| Problem::error(error.message).help(error.help))
+    fn script(&self, path: &Path, settings: &Scripts) -> Result<Arc<dyn Script>, Problem> {
+        waybill_script::load(path, limits(settings)).map_err(script_problem)
     }
 
     fn prepare(&self, config: &Config) -> Vec<Problem> {
@@ -41,27 +50,89 @@ impl Parts for StandardParts {
     }
 }
 
-struct StandardFormats(Arc<Schemas>);
+fn limits(settings: &Scripts) -> Limits {
+    Limits {
+        timeout: settings.timeout,
+        memory: usize::try_from(settings.memory).unwrap_or(usize::MAX),
+    }
+}
+
+fn script_problem(error: LoadError) -> Problem {
+    Problem::error(error.message).help(error.help)
+}
+
+struct StandardFormats {
+    schemas: Arc<Schemas>,
+    keys: Arc<Keys>,
+    limits: Limits,
+}
+
+impl StandardFormats {
+    fn script_step(
+        &self,
+        file: &Path,
+        stage: Stage,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Arc<dyn Step>, Problem> {
+        waybill_script::step(file, self.limits, stage, catalog).map_err(script_problem)
+    }
+}
 
 impl Formats for StandardFormats {
     fn warnings(&self) -> Vec<Problem> {
-        self.0.warnings().to_vec()
+        [self.schemas.warnings(), &self.keys.warnings()].concat()
     }
 
     fn properties(&self) -> Vec<(Name, Definition)> {
-        let declared = self.0.properties();
+        let declared = self.schemas.properties();
         declared.map(|(name, kind, sensitive)| (name, Definition { kind, sensitive })).collect()
     }
 
     fn promotions(&self) -> Vec<Name> {
-        self.0.promoted().collect()
+        self.schemas.promoted().collect()
     }
 
-    fn step(
+    fn receive_step(
         &self,
         settings: &ReceiveStep,
+        stage: Stage,
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Step>, Problem> {
-        waybill_formats::step(settings, &self.0, catalog)
+        match settings {
+            ReceiveStep::Smime(smime) => waybill_smime::decoder(smime, &self.keys),
+            ReceiveStep::ResolveParty(resolve) => {
+                waybill_smime::party_resolver(resolve, &self.keys)
+            }
+            ReceiveStep::Script(file) => self.script_step(file, stage, catalog),
+            format => waybill_formats::step(format, &self.schemas, catalog),
+        }
+    }
+
+    fn send_step(
+        &self,
+        settings: &SendStep,
+        stage: Stage,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Arc<dyn Step>, Problem> {
+        match settings {
+            SendStep::Xml(xml) => waybill_formats::xml_assembler(xml, &self.schemas),
+            SendStep::Smime(smime) => waybill_smime::encoder(smime, &self.keys),
+            SendStep::Script(file) => self.script_step(file, stage, catalog),
+        }
+    }
+
+    fn map(
+        &self,
+        MapFile { file, from, to }: &MapFile,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Map, Problem> {
+        if !file.extension().is_some_and(|ending| {
+            ending.eq_ignore_ascii_case("js") || ending.eq_ignore_ascii_case("mjs")
+        }) {
+            return Err(Problem::error("this kind of map cannot be run")
+                .help("write the map in JavaScript, in a .js file"));
+        }
+        waybill_script::map(file, self.limits, from.as_deref(), to.as_deref(), catalog)
+            .map_err(script_problem)
     }
 }

@@ -80,7 +80,7 @@ impl Destination for Dispatcher {
     }
 
     fn adapter(&self) -> &'static str {
-        "DYNAMIC"
+        waybill_core::error_report::DYNAMIC
     }
 
     fn deliver(&self, delivery: Delivery) -> BoxFuture<'_, Result<Delivered, Failure>> {

@@ -23,6 +23,9 @@ use crate::shared::Shared;
 /// A body up to this size goes through its pipeline on the caller's thread, which saves two hand-offs.
 const QUICK: u64 = 64 << 10;
 
+/// A fetched message has no ladder to absorb an unlucky kill, so it is tried alone three times before it is blamed.
+const MAX_INTERRUPTIONS: u8 = 4;
+
 /// The answer, and the first failure among its documents.
 pub(super) type Taken = (Accepted, Option<Failure>);
 
@@ -147,7 +150,7 @@ impl Door {
         let turn = &self.shared.intake_turn;
         let _among_others = if interrupted == 0 { Some(turn.read().await) } else { None };
         let _alone = if interrupted > 0 { Some(turn.write().await) } else { None };
-        if interrupted >= 2 {
+        if interrupted >= MAX_INTERRUPTIONS {
             let why = "interrupted: the broker died again while this message was the only one being taken in";
             let failure = Failure::permanent(code::INTERRUPTED, Stage::Disassemble, why);
             return self.take_once(plan, location, message, Some(memo), Some(failure)).await;

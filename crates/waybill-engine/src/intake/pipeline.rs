@@ -245,8 +245,11 @@ impl Collector<'_> {
             original.context.retain(|property| property.name != names::HTTP_CONTENT_TYPE);
             content_type.into_iter().for_each(|received| original.context.set(received));
         } else {
-            failed.failure.description =
-                format!("document {}: {}", self.count, failed.failure.description);
+            // A step that gives a line has already said where.
+            if failed.failure.line.is_none() {
+                failed.failure.description =
+                    format!("document {}: {}", self.count, failed.failure.description);
+            }
             document
                 .context
                 .property(&names::MESSAGE_TYPE)

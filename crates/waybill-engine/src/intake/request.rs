@@ -19,7 +19,7 @@ pub enum Ending {
     Answered(Answer),
     /// The request failed on its way in, and was suspended or routed as an error.
     /// A repeat of its idempotency key is not told the failure again.
-    Failed(Status, Option<Failure>),
+    Failed(Option<Failure>),
     TimedOut,
 }
 
@@ -44,7 +44,7 @@ impl Door {
         let mut wait = shared.callers.wait(request);
         let (Accepted { id, status, .. }, failure) = self.take(message, once).await?;
         if matches!(status, Status::Suspended | Status::RoutedAsError) {
-            return Ok(Exchange { id, ending: Ending::Failed(status, failure) });
+            return Ok(Exchange { id, ending: Ending::Failed(failure) });
         }
         if id != request {
             wait = shared.callers.wait(id);

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use smol_str::{SmolStr, format_smolstr};
-use waybill_config::{self as settings, Role, Transport};
+use waybill_config::{self as settings, LOCAL_ADMIN, Role, Transport};
 use waybill_core::recovery::{Ending, Policy};
 use waybill_core::{
     Class, Failure, Item, Ladder, Leg, Message, QueueId, ResumePoint, Stage, code, names,
@@ -11,8 +11,6 @@ use waybill_core::{
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder};
 use super::{Owner, Pace, Queue, Target};
 use crate::targets::Worker;
-
-const LOCAL_ADMIN: &str = "admin";
 
 pub(crate) const DEAD_QUEUE: &str = "DeadQueue";
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use waybill_config::{
     Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport,
 };
-use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Step};
+use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Stage, Step};
 
 /// The adapters, formats and script host that the binary hands the engine. Only `prepare` has effects.
 pub trait Parts: Send + Sync {
@@ -27,14 +27,17 @@ pub trait Formats {
     fn properties(&self) -> Vec<(Name, Definition)>;
     /// The properties that the schemas' annotations promote.
     fn promotions(&self) -> Vec<Name>;
+    /// `stage` is where a script stands, which can be anywhere.
     fn receive_step(
         &self,
         settings: &ReceiveStep,
+        stage: Stage,
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Step>, Problem>;
     fn send_step(
         &self,
         settings: &SendStep,
+        stage: Stage,
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Step>, Problem>;
     fn map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem>;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use waybill_config::{MapFile, Problem, ReceiveStep, SendStep};
-use waybill_core::{Document, Failure, Map, Output, Step, names};
+use waybill_core::{Document, Failure, Map, Output, Stage, Step, names};
 
 use super::build::Builder;
 
@@ -68,7 +68,12 @@ impl Builder<'_> {
                 ReceiveStep::Validate(validate) => validate.recoverable,
                 _ => pipeline.recoverable,
             };
-            let step = self.formats.receive_step(settings, &self.catalog);
+            let is_extracted = pipeline.steps.iter().any(|earlier| earlier.disassembles);
+            let step = self.formats.receive_step(
+                settings,
+                if is_extracted { Stage::Validate } else { Stage::Decode },
+                &self.catalog,
+            );
             let step = self.note(&[path, &["pipeline", &index.to_string()]].concat(), step);
             pipeline.push(step, recoverable, disassembler.is_some());
         }
@@ -86,7 +91,13 @@ impl Builder<'_> {
         let mut pipeline = Pipeline::default();
         pipeline.push(self.maps(path, maps), false, false);
         for (index, settings) in steps.iter().enumerate() {
-            let step = self.formats.send_step(settings, &self.catalog);
+            let is_assembled =
+                steps[..index].iter().any(|earlier| !matches!(earlier, SendStep::Script(_)));
+            let step = self.formats.send_step(
+                settings,
+                if is_assembled { Stage::Encode } else { Stage::Assemble },
+                &self.catalog,
+            );
             pipeline.push(
                 self.note(&[path, &["pipeline", &index.to_string()]].concat(), step),
                 false,

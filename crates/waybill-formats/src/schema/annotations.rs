@@ -7,6 +7,7 @@ use waybill_config::{IndexMap, Problem};
 use waybill_core::Name;
 
 use super::Root;
+use super::blank::blank;
 use super::declarations::{Declarations, Facts};
 use super::files::{self, File, XS, annotation, annotations, is_set, line_of};
 use super::properties::{Properties, is_property_schema};
@@ -31,12 +32,21 @@ impl<'a> Annotations<'a, '_> {
             let (file, schema) = (&self.files[part], self.trees[part].root_element());
             for element in root_elements(schema) {
                 let name = element.attribute("name").unwrap_or_default();
+                let (body, fields) = (self.body(file, schema, element), self.fields(file, element));
+                let wanted: Vec<_> = fields.iter().map(|field| &field.path).chain(&body).collect();
+                let blank = if body.is_some() {
+                    blank(&self.declarations, element, &wanted)
+                } else {
+                    String::new()
+                };
+                let message_type = message_type(namespace, name);
                 roots.push(Root {
-                    message_type: message_type(namespace, name),
+                    message_type,
                     file: file.path.clone(),
                     unit: unit.clone(),
-                    body: self.body(file, schema, element),
-                    fields: self.fields(file, element),
+                    body,
+                    fields,
+                    blank,
                 });
             }
         }
@@ -86,9 +96,15 @@ impl<'a> Annotations<'a, '_> {
     ) -> Result<(), Problem> {
         let xpath = property.attribute("xpath").unwrap_or_default();
         let path = XPath::parse(xpath, self.prefixes)?;
-        let Facts { default, repeats } = self.declarations.facts(root, &path).unwrap_or_default();
-        let field =
-            |name, promoted| Field { name, path: path.clone(), promoted, default: default.clone() };
+        let Facts { default, repeats, built_in_type } =
+            self.declarations.facts(root, &path).unwrap_or_default();
+        let field = |name, promoted| Field {
+            name,
+            path: path.clone(),
+            promoted,
+            default: default.clone(),
+            built_in_type: built_in_type.clone(),
+        };
         if is_set(property.attribute("distinguished")) {
             fields.push(field(Name::new(xpath), false));
         }

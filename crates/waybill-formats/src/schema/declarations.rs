@@ -8,7 +8,7 @@ use crate::xml::{NameTest, Target, XPath};
 /// Types and groups that refer to each other are followed no further than this.
 const MAX_REFERENCES: usize = 64;
 
-type Declaration<'a> = Node<'a, 'a>;
+pub(super) type Declaration<'a> = Node<'a, 'a>;
 
 /// The schemas that one file can see.
 pub(super) struct Declarations<'a>(Vec<Declaration<'a>>);
@@ -17,6 +17,7 @@ pub(super) struct Declarations<'a>(Vec<Declaration<'a>>);
 pub(super) struct Facts {
     pub default: Option<String>,
     pub repeats: bool,
+    pub built_in_type: Option<String>,
 }
 
 impl<'a> Declarations<'a> {
@@ -39,7 +40,12 @@ impl<'a> Declarations<'a> {
         let value = |node: Declaration<'a>| node.attribute("default").or(node.attribute("fixed"));
         let referred = self.referred(current, "ref", current.tag_name().name());
         let default = value(current).or_else(|| value(referred?)).map(Into::into);
-        path.steps.iter().all(|step| !step.any_depth).then_some(Facts { default, repeats })
+        let built_in_type = self.built_in_type(referred.unwrap_or(current)).map(Into::into);
+        path.steps.iter().all(|step| !step.any_depth).then_some(Facts {
+            default,
+            repeats,
+            built_in_type,
+        })
     }
 
     /// The element or attribute `name` in the content of `owner`, and whether it may occur more than once.
@@ -101,7 +107,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// The top-level declaration that an attribute of `node` names.
-    fn referred(
+    pub fn referred(
         &self,
         node: Declaration<'a>,
         attribute: &str,

@@ -1,6 +1,7 @@
 //! The XML schemas of a configuration, with BizTalk's annotations.
 
 mod annotations;
+mod blank;
 mod declarations;
 mod files;
 mod locate;
@@ -34,6 +35,8 @@ pub(crate) struct Root {
     /// Where an envelope holds its documents.
     pub body: Option<XPath>,
     pub fields: Vec<Field>,
+    /// An envelope with nothing in it. Empty for any other type.
+    pub blank: String,
 }
 
 #[derive(Default)]

@@ -45,7 +45,7 @@ impl Disassembler {
     ) -> Result<Self, Problem> {
         let field = |name, path: &str| {
             let path = XPath::parse(path, schemas.prefixes())?;
-            Ok(Field { name, path, promoted: true, default: None })
+            Ok(Field { name, path, promoted: true, default: None, built_in_type: None })
         };
         Ok(Disassembler {
             selection: Selection::new(&settings.schemas, schemas)?,

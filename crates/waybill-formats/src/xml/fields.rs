@@ -16,6 +16,8 @@ pub(crate) struct Field {
     pub promoted: bool,
     /// The schema's default or fixed value.
     pub default: Option<String>,
+    /// The XML Schema type that the field has or restricts, where that is known.
+    pub built_in_type: Option<String>,
 }
 
 /// An open element whose text is a field's value.

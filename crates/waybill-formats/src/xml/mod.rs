@@ -3,7 +3,9 @@
 //! A document is read once: `reader` checks that it is well-formed, and hands each token to `validation` and to
 //! `fields`. An envelope is cut into documents that stand alone, and each is then read in the same way.
 
+mod assembler;
 mod declaration;
+mod demotion;
 mod disassembler;
 mod envelope;
 mod fields;
@@ -19,6 +21,7 @@ mod validation;
 mod validator;
 mod xpath;
 
+pub(crate) use assembler::Assembler;
 pub(crate) use declaration::declared_encoding;
 pub(crate) use disassembler::Disassembler;
 pub(crate) use fields::Field;

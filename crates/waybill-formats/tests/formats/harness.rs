@@ -1,6 +1,8 @@
 //! Runs a step as the engine does in a recoverable interchange, on schemas in a temporary folder.
 
+use std::cell::RefCell;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use proptest::test_runner::{Config as Cases, RngSeed};
@@ -8,7 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use waybill_config::{Config, Problem, ReceiveStep};
 use waybill_core::{
-    Blob, Body, BodyWriter, Catalog, Definition, Document, Failure, Name, Output, Step,
+    Blob, Body, BodyWriter, Catalog, Definition, Document, Failure, Name, Output, Passage, Scope,
+    Step,
 };
 use waybill_formats::Schemas;
 
@@ -231,6 +234,22 @@ impl Output for Outcome {
     fn reject(&mut self, document: Document, failure: Failure) -> Result<(), Failure> {
         self.rejected.push((loaded(document), failure));
         Ok(())
+    }
+
+    fn suspend(&mut self, _: Document, _: Failure) -> Result<(), Failure> {
+        unreachable!("only scripts suspend")
+    }
+
+    fn consume(&mut self, _: Document) -> Result<(), Failure> {
+        unreachable!("only scripts consume")
+    }
+
+    fn passage(&mut self) -> &mut Passage {
+        unreachable!("a format does not ask who sent the message")
+    }
+
+    fn scope(&mut self) -> Rc<RefCell<dyn Scope>> {
+        unreachable!("a format has no effects")
     }
 
     fn body_writer(&self) -> BodyWriter {

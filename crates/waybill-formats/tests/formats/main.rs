@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod assembling;
 mod encodings;
 mod envelopes;
 mod harness;

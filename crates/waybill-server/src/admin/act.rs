@@ -29,7 +29,7 @@ enum Target {
 pub(super) async fn act(
     verb: Verb,
     State(broker): State<Broker>,
-    Extension(Caller { name: by }): Extension<Caller>,
+    Extension(Caller { name: by, .. }): Extension<Caller>,
     request: Request,
 ) -> Reply {
     let request: ActRequest = upload::json(request).await?;

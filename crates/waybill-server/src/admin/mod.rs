@@ -17,6 +17,7 @@ use axum::routing::{get, post};
 use hyper::service::Service;
 use hyper_util::service::TowerToHyperService;
 use serde::Serialize;
+use waybill_config::Role;
 use waybill_engine::{Engine, Error, SwitchVerb};
 
 use self::act::Verb;
@@ -82,11 +83,16 @@ fn routes() -> Router<Broker> {
 }
 
 impl Routes for Admin {
+    fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
     async fn answer(&self, mut request: Request) -> Reply {
         self.gate.refuse_foreign_pages(request.headers())?;
         // Here and not on each route, so that a new route is closed until it is opened.
         if request.uri().path() != HEALTH {
-            let caller = self.gate.require_admin(request.headers())?;
+            let caller = self.gate.require_caller(&request)?;
+            caller.require(least_role(&request))?;
             request.extensions_mut().insert(caller);
         }
         let Ok(response) = self.router.call(request).await;
@@ -95,6 +101,14 @@ impl Routes for Admin {
             response.headers_mut().insert(name, HeaderValue::from_static(value));
         }
         Ok(response)
+    }
+}
+
+fn least_role(request: &Request) -> Role {
+    match request.uri().path().strip_prefix(PREFIX) {
+        _ if request.method().is_safe() => Role::Viewer,
+        Some("/reload" | "/shutdown") => Role::Admin,
+        _ => Role::Operator,
     }
 }
 

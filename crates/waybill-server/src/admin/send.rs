@@ -18,6 +18,9 @@ pub(super) async fn message(
     request: Request,
 ) -> Reply {
     let door = broker.engine.door(&port, query.location.as_deref())?;
+    if !door.settings().allow.is_empty() {
+        caller.for_engine().check(Some(&door.settings().allow))?;
+    }
     let mut envelope = Envelope::of(request.headers(), caller.identity())?;
     if let Some(name) = query.file_name {
         envelope.context.write(names::FILE_RECEIVED_FILE_NAME, name);
@@ -32,5 +35,6 @@ pub(super) async fn calls(
     Path((application, component)): Path<(String, String)>,
     request: Request,
 ) -> Reply {
-    intake::record(broker.engine.recorder(&application, &component)?, caller, request).await
+    let recorder = broker.engine.recorder(&application, &component, caller.for_engine())?;
+    intake::record(recorder, caller, request).await
 }

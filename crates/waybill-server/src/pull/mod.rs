@@ -7,23 +7,28 @@ use std::io::ErrorKind;
 
 use axum::extract::Request;
 use waybill_core::{Body, code};
-use waybill_engine::{Engine, Nack, PullAnswer, PullRequest, Pulled};
+use waybill_engine::{Caller, Engine, Nack, PullAnswer, PullRequest, Pulled};
 
 use self::answer::{Answer, Spelling};
 use crate::download::streamed;
 use crate::reply::{JSON, Reply, blocking, typed};
 use crate::upload;
 
-pub(crate) async fn pull(engine: &Engine, name: &str, request: Request) -> Reply {
+pub(crate) async fn pull(
+    engine: &Engine,
+    name: &str,
+    caller: Caller<'_>,
+    request: Request,
+) -> Reply {
     let request = upload::json::<request::Written>(request).await?.try_into()?;
-    let pulled = engine.pull(name, request).await?;
+    let pulled = engine.pull(name, caller, request).await?;
     if pulled.messages.iter().all(|pulled| matches!(pulled.message.body, Body::Inline(_))) {
         return Ok(typed(JSON, encode(&pulled).0.into_tail()));
     }
     let (answer, fail) = blocking(move || Ok(encode(&pulled))).await?;
     if !fail.is_empty() {
         // Should this be lost, their leases run out.
-        engine.pull(name, PullRequest { fail, ..PullRequest::default() }).await.ok();
+        engine.pull(name, caller, PullRequest { fail, ..PullRequest::default() }).await.ok();
     }
     Ok(typed(JSON, streamed(answer.into_pieces())))
 }

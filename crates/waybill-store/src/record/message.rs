@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use waybill_core::store::Result;
-use waybill_core::{Blob, Body, Context, Identity, Message, MessageId, Origin, Time};
+use waybill_core::{Blob, Body, Context, Identity, Message, MessageId, Origin, ReplyTo, Time};
 
 use super::{Address, Encoder, unseal};
 
@@ -35,7 +35,7 @@ struct Head<'a> {
     revision: u32,
     identity: Cow<'a, Identity>,
     hops: u32,
-    reply_to: Option<MessageId>,
+    reply_to: Option<ReplyTo>,
     deadline: Option<Time>,
 }
 

@@ -1,7 +1,7 @@
 use waybill_core::store::{Change, Guard, Row, Shelf, StoreError, Transaction};
 use waybill_core::{
-    Body, Identity, Item, ItemId, Kind, Message, MessageId, Name, Origin, Place, QueueId, State,
-    Time, Uptime,
+    Body, Identity, Item, ItemId, Kind, Message, MessageId, Name, Origin, Place, QueueId, ReplyTo,
+    State, Time, Uptime,
 };
 
 use crate::fixtures::*;
@@ -14,9 +14,18 @@ fn a_message_reads_back_whole_after_a_reopen() {
         received: Time(5),
         original: Some("as received".into()),
         revision: 2,
-        identity: Identity { caller: Some("ann".into()), certificate: Some("ab12".into()) },
+        identity: Identity {
+            caller: Some("ann".into()),
+            signer: Some("AB12".into()),
+            party: Some("acme".into()),
+            certificates: vec!["finance".into()],
+        },
         hops: 3,
-        reply_to: Some(MessageId::new(1, 9)),
+        reply_to: Some(ReplyTo::Caller {
+            port: QUEUE,
+            request: MessageId::new(1, 9),
+            remembered: true,
+        }),
         deadline: Some(Time(6)),
         ..message(1, "as edited")
     };

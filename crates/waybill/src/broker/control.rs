@@ -4,9 +4,12 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use waybill_config::{Config, Loaded, Mode, NodeConfig, Problem, Problems, Source, Sources};
 use waybill_engine::{Engine, Error};
-use waybill_server::Control;
+use waybill_server::{Control, Credentials};
+
+use super::files;
 
 pub(super) enum Ending {
     Asked,
@@ -17,6 +20,8 @@ pub(super) struct Controls {
     pub engine: Arc<Engine>,
     /// The settings that only a restart changes.
     pub started: NodeConfig,
+    token: String,
+    credentials: watch::Sender<Credentials>,
     endings: mpsc::Sender<Ending>,
     /// Keeps an older reading of the file from being applied after a newer one.
     reloading: Mutex<()>,
@@ -27,6 +32,8 @@ impl Controls {
         engine: Arc<Engine>,
         file: &Path,
         config: &Config,
+        token: String,
+        credentials: watch::Sender<Credentials>,
     ) -> (Arc<Controls>, mpsc::Receiver<Ending>) {
         let started = NodeConfig {
             file: file.into(),
@@ -35,11 +42,32 @@ impl Controls {
             admin: config.admin,
         };
         let (endings, receiver) = mpsc::channel();
-        (Arc::new(Controls { engine, started, endings, reloading: Mutex::new(()) }), receiver)
+        (
+            Arc::new(Controls {
+                engine,
+                started,
+                token,
+                credentials,
+                endings,
+                reloading: Mutex::new(()),
+            }),
+            receiver,
+        )
     }
 
     pub async fn watch_engine(self: Arc<Self>) {
         self.endings.send(Ending::Failed(self.engine.failed().await)).ok();
+    }
+
+    fn apply(&self, config: &Config) -> Result<Vec<Problem>, Error> {
+        let credentials =
+            Credentials::load(config).map_err(|problem| Error::Configuration(vec![problem]))?;
+        let mut warnings = self.engine.reload(config)?;
+        let noted = files::write_certificate(&config.data, credentials.own_certificate());
+        warnings
+            .extend(noted.err().map(|error| Problem::warning(format!("{error:#}")).at(["tls"])));
+        self.credentials.send_replace(credentials.with_local_admin(&self.token));
+        Ok(warnings)
     }
 
     fn apply_file(&self) -> Result<Problems, Problems> {
@@ -48,8 +76,11 @@ impl Controls {
             waybill_config::load(&self.started.file, Mode::Run)?;
         let mut found = needs_restart(&self.started, &config);
         found.extend(would_be_exposed(&self.started, &config));
+        if self.credentials.borrow().own_certificate().is_some() != config.tls.is_some() {
+            found.push(Problem::error("turning `tls` on or off needs a restart").at(["tls"]));
+        }
         if !found.iter().any(Problem::is_error) {
-            found.extend(self.engine.reload(&config).unwrap_or_else(|error| match error {
+            found.extend(self.apply(&config).unwrap_or_else(|error| match error {
                 Error::Configuration(problems) => problems,
                 other => vec![Problem::error(other.to_string())],
             }));
@@ -116,12 +147,15 @@ fn would_be_exposed(started: &NodeConfig, config: &Config) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (port_name, port) in &config.receive_ports {
         for (name, location) in &port.locations {
-            if matches!(location.from, Source::Http(_)) && !location.anonymous {
+            if matches!(location.from, Source::Http(_))
+                && !location.anonymous
+                && location.allow.is_empty()
+            {
                 let problem = Problem::error(format!(
                     "the broker still listens on {}, so this location would be open to the network",
                     started.listen
                 ));
-                let help = "restart the broker, or add `anonymous: true` to allow that";
+                let help = "restart the broker, or give it `allow` or `anonymous: true`";
                 problems.push(problem.help(help).at([
                     "receive_ports",
                     port_name,

@@ -15,11 +15,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
 use waybill_config::{Loaded, Mode, Problems};
 use waybill_engine::{Clock, Engine, Wiring};
-use waybill_server::{Control, Server};
+use waybill_server::{Control, Credentials, Server};
 use waybill_store::SqliteStore;
 
 use crate::StandardParts;
@@ -55,6 +55,10 @@ impl Broker {
         let store = Arc::new(SqliteStore::open(&config.data)?);
         Presence::remove(&config.data);
         let token = files::ensure_token(&config.data)?;
+        let credentials = Credentials::load(&config)
+            .map_err(|problem| sources.locate(vec![problem]))?
+            .with_local_admin(&token);
+        files::write_certificate(&config.data, credentials.own_certificate())?;
 
         // The ports come before the engine, so that a broker that cannot listen touches no message.
         let runtime = runtime().context("cannot start the runtime")?;
@@ -66,6 +70,7 @@ impl Broker {
         let presence = Presence {
             listen: listen.local_addr()?,
             admin: admin.local_addr()?,
+            tls: config.tls.is_some(),
             pid: std::process::id(),
         };
 
@@ -77,10 +82,11 @@ impl Broker {
         let engine = Arc::new(engine);
         presence.write(&config.data).inspect_err(|_| engine.shutdown())?;
 
-        let (controls, endings) = Controls::new(engine.clone(), file, &config);
+        let (renew, credentials) = watch::channel(credentials);
+        let (controls, endings) = Controls::new(engine.clone(), file, &config, token, renew);
         runtime.spawn(controls.clone().watch_engine());
         let (stop, stopped) = oneshot::channel();
-        let server = Server::new(engine, token, controls.clone());
+        let server = Server::new(engine, credentials, controls.clone());
         let server = runtime.spawn(server.serve(listen, admin, stopped));
         let serving = Some(Serving { runtime, server, stop });
         Ok(Broker { controls, endings, presence, warnings, serving, admin_socket })

@@ -5,8 +5,8 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use reqwest::Method;
 use reqwest::blocking::Body;
+use reqwest::{Method, StatusCode};
 use serde_json::json;
 use waybill_core::{Accepted, Status};
 use waybill_server::api::SendQuery;
@@ -42,7 +42,8 @@ impl Send {
             let mut hopeless = None;
             for (file, outcome) in files.iter().zip(self.submit_together(&client, files)) {
                 match outcome {
-                    Ok(accepted) => {
+                    Ok(None) => {}
+                    Ok(Some(accepted)) => {
                         suspended |= matches!(accepted.status, Status::Suspended | Status::Partial);
                         report(file, accepted, options)?;
                     }
@@ -67,7 +68,7 @@ impl Send {
         Ok(())
     }
 
-    fn submit_together(&self, client: &Client, files: &[PathBuf]) -> Vec<Result<Accepted>> {
+    fn submit_together(&self, client: &Client, files: &[PathBuf]) -> Vec<Result<Option<Accepted>>> {
         thread::scope(|scope| {
             let start = |file| scope.spawn(move || self.submit(client, file));
             let senders: Vec<_> = files.iter().map(PathBuf::as_path).map(start).collect();
@@ -78,13 +79,19 @@ impl Send {
         })
     }
 
-    fn submit(&self, client: &Client, file: &Path) -> Result<Accepted> {
+    /// None from a two-way port, whose response has then been printed.
+    fn submit(&self, client: &Client, file: &Path) -> Result<Option<Accepted>> {
         let body = open(file).with_context(|| format!("cannot read {}", file.display()))?;
         let name = file.file_name().filter(|_| !is_standard_input(file));
         let file_name = name.map(|name| name.to_string_lossy().into_owned());
         let query = SendQuery { location: self.location.clone(), file_name };
         let request = client.request(Method::POST, &["ports", &self.port, "messages"]);
-        client.answer(request.query(&query).body(body))
+        let mut response = client.send(request.query(&query).body(body))?;
+        if response.status() == StatusCode::ACCEPTED {
+            return Ok(Some(response.json().context("cannot understand the broker's answer")?));
+        }
+        io::copy(&mut response, &mut io::stdout().lock())?;
+        Ok(None)
     }
 }
 

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::init::write_new;
 use crate::broker::process::{self, Purpose};
 use crate::cli::{DEFAULT_CONFIG, Options};
-use crate::client::{Client, local_url};
+use crate::client::Client;
 use crate::output::{self, quoted, say};
 use crate::{Broker, Presence};
 use stage::Stage;
@@ -105,6 +105,6 @@ fn invite(folder: &Path, presence: Presence, aimed: &Options) -> Result<()> {
         say(format_args!("  {}", aimed.command(words).replacen("waybill", &program, 1)))?;
     }
     let sample = quoted(folder.join("samples/order.json"));
-    say(format_args!("  curl --data-binary @{sample} {}/orders", local_url(presence.listen)))?;
+    say(format_args!("  curl --data-binary @{sample} {}/orders", presence.url(presence.listen)))?;
     say("\nCtrl-C stops it and removes the folder.")
 }
