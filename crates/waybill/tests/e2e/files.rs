@@ -2,13 +2,16 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
 use crate::support::*;
 
 fn watching() -> Broker {
     Broker::start(Config::folder("").pull("out", ALL))
+}
+
+fn marked() -> Config {
+    Config::default().location("drop", "file: { folder: in, marker: .done }", "").pull("out", ALL)
 }
 
 /// A later file gets through, so the folder has been looked at and nothing else was taken.
@@ -76,8 +79,7 @@ fn a_file_whose_writer_stalls_is_taken_whole_once_it_is_closed() {
 
 #[test]
 fn with_a_marker_a_file_waits_for_it() {
-    let from = "file: { folder: in, marker: .done }";
-    let broker = Broker::start(Config::default().location("drop", from, "").pull("out", ALL));
+    let broker = Broker::start(marked());
     broker.write("in/early", "early");
     broker.write("in/later.xml", "later");
     broker.write("in/later.xml.done", "");
@@ -98,18 +100,22 @@ fn a_file_from_an_hour_ahead_is_taken() {
 
 // Scenario 28
 #[test]
-fn a_file_that_cannot_be_removed_is_not_taken_twice_even_after_a_kill() {
-    let project = Project::new(Config::folder("").pull("out", ALL)).with("in/stuck", "once");
-    let folder = project.path("in");
-    let set_mode = |mode| fs::set_permissions(&folder, PermissionsExt::from_mode(mode)).unwrap();
-    // Root may remove it all the same, which leaves the kill as the only hazard.
-    set_mode(0o555);
+fn a_file_whose_removal_was_refused_and_then_undone_by_a_crash_is_not_taken_twice() {
+    let project = Project::new(marked()).with("original", "once");
+    // Not even root can unlink a folder, so this marker makes the removal fail.
+    fs::create_dir_all(project.path("in/stuck.done")).unwrap();
+    let (original, stuck) = (project.path("original"), project.path("in/stuck"));
+    fs::hard_link(&original, &stuck).unwrap();
     let mut broker = project.start();
     assert_eq!(broker.take_one("out")["body"], "once");
+    until("the refusal", || broker.log().contains("cannot be removed"));
+    broker.kill();
+    fs::hard_link(&original, &stuck).unwrap();
+    fs::remove_dir(broker.path("in/stuck.done")).unwrap();
+    broker.write("in/stuck.done", "");
     broker.restart();
-    set_mode(0o755);
     broker.await_files("in", 0);
-    assert_nothing_else_is_taken(&broker);
+    broker.assert_empty("out");
 }
 
 // Scenario 28
