@@ -140,7 +140,7 @@ fn a_retry_that_was_waiting_at_a_restart_fires_and_not_early() {
     let destination = Destination::replying(&[Reply::Status(503), Reply::Status(200)]);
     let began = Instant::now();
     let mut broker = sending(&destination, "retry: { delays: [2s] }");
-    until("the first failure", || broker.log().contains("503"));
+    until("the first failure", || broker.log().contains("answered 503"));
     broker.restart();
     broker.await_count("out", "delivered", 1);
     assert!(began.elapsed() >= Duration::from_secs(2));
