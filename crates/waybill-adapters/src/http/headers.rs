@@ -65,7 +65,8 @@ impl Headers {
             (IDEMPOTENCY_KEY, key),
         ]);
         for (name, template) in &self.templates {
-            let value = template.render(message, append).await?.try_into();
+            // As bytes: the library takes only ASCII as text.
+            let value = template.render(message, append).await?.into_bytes().try_into();
             headers.insert(name, value.map_err(|_| template.refuse("a header cannot hold it"))?);
         }
         Ok(headers)
@@ -73,7 +74,7 @@ impl Headers {
 }
 
 fn literal(text: &str) -> Result<HeaderValue, Problem> {
-    text.parse().map_err(|_| {
+    HeaderValue::from_bytes(text.as_bytes()).map_err(|_| {
         Problem::error("a header cannot hold a line break or another control character")
             .help("write the value on one line")
     })
