@@ -1,9 +1,9 @@
 //! Finding the broker, and talking to its admin API.
 
-use std::env;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, io};
 
 use anyhow::{Context, Result, anyhow, bail};
 use reqwest::blocking::{RequestBuilder, Response};
@@ -88,7 +88,8 @@ impl Client {
         let response = request.send().map_err(|error| {
             let (unreachable, error) = (error.is_connect(), anyhow!(error));
             match error.root_cause() {
-                cause if unreachable => ShutOut(format!("{} ({cause})", self.absent)).into(),
+                cause if is_refusal(cause) => ShutOut(self.absent.clone()).into(),
+                cause if unreachable => ShutOut(format!("cannot reach the broker: {cause}")).into(),
                 cause => anyhow!("the broker gave no answer, so the outcome is unknown: {cause}"),
             }
         })?;
@@ -138,6 +139,12 @@ fn own_token(options: &Options, url: &Url) -> Result<String> {
             bail!("--url needs the broker's token in WAYBILL_TOKEN: see `token` in its data folder")
         }
     }
+}
+
+fn is_refusal(cause: &(dyn std::error::Error + 'static)) -> bool {
+    cause
+        .downcast_ref()
+        .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::ConnectionRefused)
 }
 
 fn not_running(options: &Options) -> String {

@@ -12,10 +12,5 @@ export default class Account {
     this.deposit(account, -amount);
   }
 
-  // Poison: it fails on every attempt.
-  close(account) {
-    throw new Error("the archive is not answering");
-  }
-
   #balance(account) { return this.ctx.state.get(`balance/${account}`) ?? 0; }
 }

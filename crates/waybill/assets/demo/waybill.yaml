@@ -42,3 +42,5 @@ applications:
       Account:
         to: { script: account.js }
         exception_class: { script: account-failed.js }
+      Archive:
+        to: { script: archive.js }

@@ -95,10 +95,7 @@ fn needs_restart(started: &NodeConfig, config: &Config) -> Vec<Problem> {
     let mut problems: Vec<Problem> = addresses
         .into_iter()
         .filter(|(_, old, new)| old != new)
-        .map(|(key, old, _)| {
-            Problem::warning(format!("a change of `{key}` needs a restart; it is still {old}"))
-                .at([key])
-        })
+        .map(|(key, ..)| Problem::warning(format!("a change of `{key}` needs a restart")).at([key]))
         .collect();
     // The file was checked against its own `data`, so it could have a location take the real one's files.
     if started.data != config.data {
@@ -119,7 +116,7 @@ fn would_be_exposed(started: &NodeConfig, config: &Config) -> Vec<Problem> {
             if matches!(location.from, Source::Http(_)) && !location.anonymous {
                 let problem = Problem::error(format!(
                     "the broker still listens on {}, so this location would be open to the network",
-                    started.listen
+                    started.listen.ip()
                 ));
                 let help = "restart the broker, or add `anonymous: true` to allow that";
                 problems.push(problem.help(help).at([

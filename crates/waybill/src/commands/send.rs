@@ -46,8 +46,9 @@ impl Send {
                         suspended |= matches!(accepted.status, Status::Suspended | Status::Partial);
                         report(file, accepted, options)?;
                     }
-                    Err(error) if self.files.len() == 1 || awaits_every_file(&error) => {
-                        hopeless = Some(error)
+                    Err(error) if awaits_every_file(&error) => hopeless = Some(error),
+                    Err(error) if self.files.len() == 1 => {
+                        return Err(error.context(file.display().to_string()));
                     }
                     Err(error) => {
                         unsent += 1;
@@ -63,7 +64,7 @@ impl Send {
                 options.command("list --state suspended")
             ))?;
         }
-        ensure!(unsent == 0, "{} of {} failed", count(unsent, "file"), self.files.len());
+        ensure!(unsent == 0, "{unsent} of {} failed", count(self.files.len(), "file"));
         Ok(())
     }
 
@@ -79,7 +80,7 @@ impl Send {
     }
 
     fn submit(&self, client: &Client, file: &Path) -> Result<Accepted> {
-        let body = open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let body = open(file).context("cannot read it")?;
         let name = file.file_name().filter(|_| !is_standard_input(file));
         let file_name = name.map(|name| name.to_string_lossy().into_owned());
         let query = SendQuery { location: self.location.clone(), file_name };

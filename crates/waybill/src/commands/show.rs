@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::Value;
+
 use serde_json::value::RawValue;
 use waybill_engine::{HistoryEntry, ItemView};
 use waybill_server::api::BodyQuery;
@@ -31,7 +31,7 @@ struct Detail {
     item: ItemView,
     caller: Option<String>,
     has_body: bool,
-    context: Value,
+    context: Box<RawValue>,
     history: Vec<HistoryEntry>,
 }
 
@@ -48,8 +48,8 @@ impl Show {
         }
         let detail: Detail = client.get(&["items", &self.id], &())?;
         say(detail.summary())?;
-        if detail.context.as_object().is_some_and(|context| !context.is_empty()) {
-            say(format_args!("\nContext\n{}", output::context(&detail.context)))?;
+        if detail.context.get() != "{}" {
+            say(format_args!("\nContext\n{}", output::context(detail.context.get())?))?;
         }
         say(format_args!("\nHistory\n{}", detail.history()))?;
         let Detail { item, has_body, .. } = detail;

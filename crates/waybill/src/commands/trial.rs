@@ -1,5 +1,6 @@
 //! `try`.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -8,10 +9,10 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use clap::Args;
 use jiff::Timestamp;
-use serde_json::json;
+use serde::Serialize;
 use waybill_config::{Config, Loaded, Mode, Source, format_size};
-use waybill_core::{Arrival, names};
-use waybill_engine::{TrialDocument, trial};
+use waybill_core::{Arrival, ContextView, names};
+use waybill_engine::{FailureView, TrialDocument, trial};
 
 use super::send::is_standard_input;
 use crate::StandardParts;
@@ -49,12 +50,12 @@ impl Try {
             .map_err(|error| locate(error, &sources))?
             .documents;
         if options.json {
-            let documents: Vec<_> = documents.iter().map(as_json).collect::<Result<_>>()?;
-            return output::json(&json!({ "documents": documents }));
+            let documents: Vec<_> = documents.iter().map(shown).collect::<Result<_>>()?;
+            return output::json(&BTreeMap::from([("documents", documents)]));
         }
         for (index, document) in documents.iter().enumerate() {
             say(format_args!("Document {} of {}", index + 1, documents.len()))?;
-            let context = output::context(&json!(document.context.view()));
+            let context = output::context(&serde_json::to_string(&document.context.view())?)?;
             say(format_args!("{}\n\n{context}\n", summary(document)?))?;
         }
         let none = if documents.is_empty() { "The message holds no documents. " } else { "" };
@@ -97,20 +98,38 @@ fn read(file: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn as_json(document: &TrialDocument) -> Result<serde_json::Value> {
+#[derive(Serialize)]
+struct Shown<'a> {
+    outcome: &'a str,
+    context: ContextView<'a>,
+    #[serde(flatten)]
+    body: ShownBody,
+    subscribers: Vec<&'a str>,
+    error_subscribers: Vec<&'a str>,
+    failure: &'a Option<FailureView>,
+}
+
+#[derive(Serialize)]
+enum ShownBody {
+    #[serde(rename = "body")]
+    Text(String),
+    #[serde(rename = "body_base64")]
+    Base64(String),
+}
+
+fn shown(document: &TrialDocument) -> Result<Shown<'_>> {
     let bytes = document.body.load(u64::MAX)?;
-    let (key, body) = match str::from_utf8(&bytes) {
-        Ok(text) => ("body", text.into()),
-        Err(_) => ("body_base64", BASE64_STANDARD.encode(&bytes)),
-    };
-    Ok(json!({
-        "outcome": document.outcome,
-        "context": document.context.view(),
-        key: body,
-        "subscribers": document.subscribers,
-        "error_subscribers": document.error_subscribers,
-        "failure": document.failure,
-    }))
+    Ok(Shown {
+        outcome: document.outcome,
+        context: document.context.view(),
+        body: match str::from_utf8(&bytes) {
+            Ok(text) => ShownBody::Text(text.into()),
+            Err(_) => ShownBody::Base64(BASE64_STANDARD.encode(&bytes)),
+        },
+        subscribers: document.subscribers.iter().map(AsRef::as_ref).collect(),
+        error_subscribers: document.error_subscribers.iter().map(AsRef::as_ref).collect(),
+        failure: &document.failure,
+    })
 }
 
 fn summary(document: &TrialDocument) -> Result<Table> {

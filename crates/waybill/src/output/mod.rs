@@ -3,13 +3,15 @@
 
 mod table;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fmt::{Display, Write as _};
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
 
 use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use waybill_core::Time;
 use waybill_engine::FailureView;
 
@@ -106,14 +108,19 @@ pub fn quoted(word: impl AsRef<OsStr>) -> String {
     shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
 }
 
-/// A context, from its JSON form.
-pub fn context(context: &serde_json::Value) -> Table {
-    let mut table = Table::plain().indented();
-    for (name, property) in context.as_object().into_iter().flatten() {
-        let how = if property["promoted"] == true { "promoted" } else { "" };
-        table.row([name.as_str(), how, &word(&property["value"])]);
+/// A context, from its JSON text, which keeps every digit of a decimal.
+pub fn context(json: &str) -> Result<Table> {
+    #[derive(Deserialize)]
+    struct Property {
+        value: Box<RawValue>,
+        promoted: bool,
     }
-    table
+    let mut table = Table::plain().indented();
+    for (name, Property { value, promoted }) in serde_json::from_str::<BTreeMap<String, _>>(json)? {
+        let text = serde_json::from_str(value.get()).unwrap_or_else(|_| value.to_string());
+        table.row([name.as_str(), if promoted { "promoted" } else { "" }, &text]);
+    }
+    Ok(table)
 }
 
 #[cfg(test)]

@@ -19,10 +19,11 @@ use crate::output::{self, quoted, say};
 use crate::{Broker, Presence};
 use stage::Stage;
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     (DEFAULT_CONFIG, include_str!("../../../assets/demo/waybill.yaml")),
     ("account.js", include_str!("../../../assets/demo/account.js")),
     ("account-failed.js", include_str!("../../../assets/demo/account-failed.js")),
+    ("archive.js", include_str!("../../../assets/demo/archive.js")),
     ("schemas/parcel.xsd", include_str!("../../../assets/demo/schemas/parcel.xsd")),
     ("schemas/shipment.xsd", include_str!("../../../assets/demo/schemas/shipment.xsd")),
     ("samples/order.json", include_str!("../../../assets/demo/samples/order.json")),

@@ -33,9 +33,9 @@ fn envelope(stage: &mut Stage) -> Result<()> {
     stage.tell("dropped", format!("in/shipment.xml, with {parcels}"))?;
     let (good, bad) = (stage.delivery("warehouse", "xml")?.1, stage.delivery("rejects", "xml")?.1);
     ensure!(good.contains("P-1") && bad.contains("P-2"), "the parcels went to the wrong ports");
-    stage.tell("delivered", format!("to warehouse: {good}"))?;
+    stage.tell("delivered", "parcel P-1, to warehouse")?;
     let routed = stage.event(EventKind::RoutedAsError)?;
-    stage.tell("routed as error", format!("to rejects: {bad}"))?;
+    stage.tell("routed as error", "parcel P-2, to rejects")?;
     stage.tell("because", routed.description.context("the failure has no description")?)
 }
 
@@ -50,7 +50,7 @@ fn unroutable_order(stage: &mut Stage) -> Result<()> {
 
 fn poison_call(stage: &mut Stage) -> Result<()> {
     stage.scene("A poison call climbs the retry queues, and neither loops nor is lost")?;
-    let id = stage.call("close", &[7])?;
+    let id = stage.call("Archive", "store", &[7])?;
     let item = stage.reaches(id, State::Dead)?;
     let (mut aborts, mut rungs) = (0, 0);
     for event in stage.events()?.into_iter().filter(|event| event.message_id == Some(id)) {
@@ -73,7 +73,7 @@ fn poison_call(stage: &mut Stage) -> Result<()> {
 
 fn settled_call(stage: &mut Stage) -> Result<()> {
     stage.scene("A call that can never succeed is settled by its exception class")?;
-    let id = stage.call("withdraw", &[7, 500])?;
+    let id = stage.call("Account", "withdraw", &[7, 500])?;
     let item = stage.reaches(id, State::Handled)?;
     stage.tell("failed", cause(item)?)?;
     stage.tell("handled", "by the exception class, so it never reaches the dead queue")?;
@@ -90,5 +90,9 @@ fn send_order(stage: &mut Stage, sample: &str, expected: Status) -> Result<(Stri
 }
 
 fn cause(item: ItemView) -> Result<String> {
-    Ok(item.failure.context("the item has no failure")?.description)
+    let failure = item.failure.context("the item has no failure")?;
+    Ok(match failure.detail.as_deref().and_then(|detail| detail.lines().next()) {
+        Some(words) => format!("{}: {words}", failure.description),
+        None => failure.description,
+    })
 }

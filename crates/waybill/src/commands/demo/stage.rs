@@ -65,11 +65,11 @@ impl Stage<'_> {
         self.client.answer(request.body(body.to_owned()))
     }
 
-    pub fn call(&mut self, method: &str, args: &[u32]) -> Result<MessageId> {
+    pub fn call(&mut self, component: &str, method: &str, args: &[u32]) -> Result<MessageId> {
         let calls = json!({ "calls": [{ "method": method, "args": args }] });
-        let Recorded { id } = self.client.post(&["apps", "Bank", "Account"], &calls)?;
+        let Recorded { id } = self.client.post(&["apps", "Bank", component], &calls)?;
         let args: Vec<String> = args.iter().map(u32::to_string).collect();
-        self.tell("recorded", format!("Bank.Account.{method}({})", args.join(", ")))?;
+        self.tell("recorded", format!("Bank.{component}.{method}({})", args.join(", ")))?;
         Ok(id)
     }
 
