@@ -20,17 +20,16 @@ pub fn configure(builder: ClientBuilder, url: &Url, data: Option<&Path>) -> Resu
     let provider = rustls::crypto::ring::default_provider();
     let algorithms = provider.signature_verification_algorithms;
     // This fails only when a provider is already installed.
-    provider.install_default().ok();
+    provider.clone().install_default().ok();
     Ok(match (url.scheme(), data, env::var_os("WAYBILL_CA")) {
         // Plain HTTP must work on a machine with no root certificates.
         ("http", ..) => builder.tls_certs_only([]),
         (_, Some(data), _) => {
             let pinned = Arc::new(Pinned { certificate: read_certificate(data)?, algorithms });
+            let config = ClientConfig::builder_with_provider(provider.into())
+                .with_safe_default_protocol_versions()?;
             builder.tls_backend_preconfigured(
-                ClientConfig::builder()
-                    .dangerous()
-                    .with_custom_certificate_verifier(pinned)
-                    .with_no_client_auth(),
+                config.dangerous().with_custom_certificate_verifier(pinned).with_no_client_auth(),
             )
         }
         (_, None, Some(file)) => {

@@ -10,6 +10,7 @@ use waybill_core::{Item, Place, Uptime};
 use super::{Address, Encoder, unseal};
 
 #[derive(Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "the large one is also the commonest")]
 pub enum Parked<'a> {
     /// Already stored, and to be released if the stage is discarded.
     Message {

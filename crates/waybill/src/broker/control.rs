@@ -40,6 +40,7 @@ impl Controls {
             data: config.data.clone(),
             listen: config.listen,
             admin: config.admin,
+            tls: config.tls.clone(),
         };
         let (endings, receiver) = mpsc::channel();
         (
@@ -76,7 +77,7 @@ impl Controls {
             waybill_config::load(&self.started.file, Mode::Run)?;
         let mut found = needs_restart(&self.started, &config);
         found.extend(would_be_exposed(&self.started, &config));
-        if self.credentials.borrow().own_certificate().is_some() != config.tls.is_some() {
+        if self.started.tls.is_some() != config.tls.is_some() {
             found.push(Problem::error("turning `tls` on or off needs a restart").at(["tls"]));
         }
         if !found.iter().any(Problem::is_error) {
