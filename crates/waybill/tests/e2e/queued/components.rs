@@ -82,12 +82,12 @@ fn each_transport_can_fail_a_message_for_good_in_its_own_words() {
 fn a_backlog_follows_its_component_from_pull_to_a_script_and_back() {
     let broker = start("", "to: { pull: {} }");
     record(&broker, "say", json!(["for the script"]));
-    broker.reload(&config("", PROBE));
+    broker.reload(config("", PROBE));
     assert_eq!(seen(&broker, 1), ["for the script"]);
 
     broker.ok(&["stop", "App"]);
     let id = withdraw(&broker);
-    broker.reload(&config("", "to: { pull: {} }"));
+    broker.reload(config("", "to: { pull: {} }"));
     broker.ok(&["start", "App"]);
     assert_whole(text(&broker.take_one("App.Probe")["body"]), &id, 1);
 }

@@ -29,7 +29,7 @@ fn start_bank() -> Broker {
             fs::copy(entry.path(), project.path("").join(entry.file_name())).unwrap();
         }
     }
-    project.configure(&project.read("waybill.yaml"));
+    project.configure(project.read("waybill.yaml"));
     project.start()
 }
 

@@ -67,10 +67,10 @@ fn messages_on_a_removed_retry_queue_go_on_to_the_next() {
     let id = record(&broker, "fail", json!([]));
     broker.await_count("App_0", "waiting", 1);
 
-    broker.reload(&config("retry: { delays: [1h, 1h], queues: [2, 4] }", PROBE));
+    broker.reload(config("retry: { delays: [1h, 1h], queues: [2, 4] }", PROBE));
     assert_eq!(broker.await_item("App_2", "waiting")["message_id"], id);
 
-    broker.configure(&config("retry: { queues: [] }", PROBE));
+    broker.configure(config("retry: { queues: [] }", PROBE));
     broker.restart();
     let dead = await_dead(&broker);
     assert_eq!(each(&entries(&dead, "moved"), "to"), ["App_0", "App_2", "App_DeadQueue"]);

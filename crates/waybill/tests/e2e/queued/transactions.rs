@@ -77,10 +77,8 @@ fn reloads_during_playback_lose_no_update_and_spend_no_attempt() {
     let broker = start(ONE_TRY, PROBE);
     record_many(&broker, 400, "addAttempt", json!(["sum", 3]));
     for port in 0..3 {
-        broker.reload(&format!(
-            "{}  extra{port}: {{ to: {{ pull: {{}} }} }}",
-            config(ONE_TRY, PROBE)
-        ));
+        broker
+            .reload(format!("{}  extra{port}: {{ to: {{ pull: {{}} }} }}", config(ONE_TRY, PROBE)));
     }
     broker.await_count("App", "delivered", 401);
     assert_eq!(state(&broker, "sum"), 400);
@@ -109,7 +107,7 @@ fn a_publication_that_nobody_takes_is_suspended_until_a_subscriber_exists() {
         "recorded calls",
     );
 
-    broker.reload(&config("", PROBE).replace("Seen", "Stray"));
+    broker.reload(config("", PROBE).replace("Seen", "Stray"));
     broker.ok(&["resume", text(&stray["id"])]);
     assert_eq!(seen(&broker, 1), [json!({"sent": true})]);
     assert!(broker.list(&["--kind", "report"]).is_empty());
