@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask`.
 
 mod bench;
+mod xalan;
 
 use std::process::ExitCode;
 
@@ -13,6 +14,8 @@ use tokio::signal::unix::{SignalKind, signal};
 enum Task {
     /// Measure Waybill beside its peers and print the ratios
     Bench(bench::Options),
+    /// Run the XSLT conformance cases of apache/xalan-test
+    Xalan(xalan::Options),
 }
 
 // One thread, because the load generator shares the machine with what it measures.
@@ -23,7 +26,11 @@ async fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-async fn run(Task::Bench(options): Task) -> Result<()> {
+async fn run(task: Task) -> Result<()> {
+    let options = match task {
+        Task::Bench(options) => options,
+        Task::Xalan(options) => return xalan::run(&options),
+    };
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hang_up = signal(SignalKind::hangup())?;

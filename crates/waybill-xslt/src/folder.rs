@@ -25,6 +25,7 @@ impl Folder {
         if reference.is_empty() {
             return Ok(base.into());
         }
+        let reference = reference.strip_prefix("file:").unwrap_or(&reference);
         if reference.contains(':') || reference.starts_with(['/', '\\']) {
             return Err(OUTSIDE.into());
         }

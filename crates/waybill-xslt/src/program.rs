@@ -154,7 +154,7 @@ pub(crate) enum Action {
         body: Body,
         terminate: bool,
     },
-    /// An unsupported element that `element-available()` guards.
+    /// An unsupported element that the stylesheet tests for.
     Unavailable(Name),
 }
 

@@ -73,8 +73,8 @@ impl Compiler {
                 let (priority, mode) =
                     (element.get("priority").map(text_to_number), self.mode(element)?);
                 self.rules(element, pattern, priority, mode, index)?;
-            } else if element.get("name").is_none() || element.get("mode").is_some() {
-                return Err(element.error("xsl:template needs the attribute `match`"));
+            } else if element.get("name").is_none() {
+                return Err(element.error("xsl:template needs `match` or `name`"));
             }
             let (parameters, content) = element.split_leading("param")?;
             template.parameters =

@@ -111,7 +111,12 @@ impl Compiler {
                 body: fallbacks,
                 place: element.place().clone(),
             }]))
-        } else if self.symbols.probed.contains(name) {
+        } else if self
+            .symbols
+            .probed
+            .iter()
+            .any(|asked| asked == name || (name.uri == XSL && asked.is(XSL, "version")))
+        {
             Ok(Action::Unavailable(name.clone()))
         } else {
             Err(element
@@ -136,12 +141,7 @@ impl Compiler {
     /// A variable that takes the next slot of the frame.
     pub(super) fn local(&mut self, element: &Element) -> Result<Variable> {
         let variable = self.variable(element)?;
-        if self.symbols.locals.contains(&variable.name) {
-            return Err(element.error(format!(
-                "${} is already declared in this template",
-                variable.name.qualified()
-            )));
-        }
+
         self.symbols.locals.push(variable.name.clone());
         Ok(variable)
     }

@@ -28,7 +28,7 @@ impl Compiler {
         }
         style.omit_declaration =
             element.flag("omit-xml-declaration")?.unwrap_or(style.omit_declaration);
-        style.indent = element.flag("indent")?.unwrap_or(style.indent);
+        style.indent = element.flag("indent")?.or(style.indent);
         style.standalone = element.flag("standalone")?.or(style.standalone);
         for (attribute, setting) in [
             ("doctype-public", &mut style.doctype_public),

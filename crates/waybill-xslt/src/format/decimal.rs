@@ -85,7 +85,7 @@ impl DecimalFormat {
         while let (true, [shorter @ .., b'0']) = (fraction.len() > picture.min_fraction, fraction) {
             fraction = shorter;
         }
-        let integer = if integer.is_empty() && fraction.is_empty() { b"0" } else { integer };
+
         let mut buffer = [0; 4];
         let separator = &*self.grouping_separator.encode_utf8(&mut buffer);
         push_digits(

@@ -26,6 +26,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     pub encoding: &'static str,
     pub method: Method,
+    /// Whether `xsl:output` allows whitespace to be added between tags.
+    pub may_indent: bool,
     /// The `media-type` of `xsl:output`, if it has one.
     pub media_type: Option<String>,
 }
@@ -40,7 +42,7 @@ pub(crate) struct Style {
     pub doctype_public: Option<String>,
     pub doctype_system: Option<String>,
     pub cdata_elements: Vec<Name>,
-    pub indent: bool,
+    pub indent: Option<bool>,
     pub media_type: Option<String>,
 }
 

@@ -192,7 +192,7 @@ impl<'p> Writer<'p> {
 
     #[inline]
     fn indent(&mut self) {
-        if self.style.indent
+        if self.style.indent == Some(true)
             && !self.is_mixed
             && self.method == Some(Method::Xml)
             && !self.out.is_empty()
@@ -243,6 +243,7 @@ impl<'p> Writer<'p> {
             bytes: charset.encode(self.out)?,
             encoding: charset.name(),
             method,
+            may_indent: self.style.indent.unwrap_or(method == Method::Html),
             media_type: self.style.media_type.clone(),
         })
     }

@@ -149,11 +149,10 @@ impl<'p> Run<'p> {
     ) -> Result<()> {
         out.copy_shallow(focus.node)?;
         match focus.node.kind() {
-            Kind::Root => self.body(body, focus, out),
-            Kind::Element => {
+            kind @ (Kind::Root | Kind::Element) => {
                 self.body(attribute_sets, focus, out)?;
                 self.body(body, focus, out)?;
-                out.end()
+                if kind == Kind::Element { out.end() } else { Ok(()) }
             }
             _ => self.spend(focus.node.weight()),
         }

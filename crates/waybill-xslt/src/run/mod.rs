@@ -191,7 +191,10 @@ impl<'p> Run<'p> {
         match &self.globals[index] {
             Lazy::Known(value) => return Ok(value.clone()),
             Lazy::InProgress => {
-                return Err(Error::run(format!("${} depends on itself", variable.name.qualified())));
+                return Err(Error::run(format!(
+                    "${} depends on itself",
+                    variable.name.qualified()
+                )));
             }
             Lazy::Unknown => self.globals[index] = Lazy::InProgress,
         }

@@ -31,7 +31,7 @@ pub(crate) struct Symbols {
     /// The variables in scope, by slot.
     pub locals: Vec<Name>,
     pub calls: Vec<Call>,
-    /// What `element-available()` and `function-available()` have asked about, and so may be absent.
+    /// What `element-available()`, `function-available()` and `system-property()` have asked about.
     pub probed: Vec<Name>,
     /// How many expressions so far depend on more than the context node and the globals.
     pub local_uses: usize,
@@ -64,8 +64,10 @@ impl Scope<'_> {
             ))),
             Some((Function::Core(function), _)) => Ok(Expr::Core(function, arguments)),
             Some((Function::Xslt(function), _)) => {
-                if let (Xslt::FunctionAvailable | Xslt::ElementAvailable, [Expr::Text(asked)]) =
-                    (function, &*arguments)
+                if let (
+                    Xslt::FunctionAvailable | Xslt::ElementAvailable | Xslt::SystemProperty,
+                    [Expr::Text(asked)],
+                ) = (function, &*arguments)
                 {
                     let asked = self.site.name(asked)?;
                     if function == Xslt::FunctionAvailable

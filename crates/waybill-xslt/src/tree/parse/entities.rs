@@ -141,7 +141,15 @@ impl Parser<'_> {
 /// The reference that `text` starts with, and what follows it.
 fn split_reference(text: &str) -> Parsed<(Reference<'_>, &str)> {
     let mut stream = Stream::from(text);
-    let reference =
-        stream.consume_reference().map_err(|_| "an ampersand does not start a valid reference")?;
-    Ok((reference, &text[stream.pos()..]))
+    let reference = stream.consume_reference().ok();
+    let (written, rest) = text.split_at(stream.pos());
+    // The tokenizer gives U+FFFD for a number that is no character.
+    let is_replaced = reference == Some(Reference::Char('\u{FFFD}'))
+        && !matches!(&*written.to_ascii_lowercase(), "&#xfffd;" | "&#65533;");
+    Ok((
+        reference
+            .filter(|_| !is_replaced)
+            .ok_or("an ampersand does not start a valid reference")?,
+        rest,
+    ))
 }
