@@ -66,6 +66,8 @@ pub(crate) struct Hub {
     batch: Batch,
     /// The messages of the attempts that the batch records.
     claimed: HashMap<ItemId, Arc<Message>>,
+    /// The attempts that the last commit recorded.
+    starting: Vec<Item>,
     /// Lanes that may have both room and work.
     dirty: HashSet<QueueId>,
     /// Pull lanes with consumers, leases or messages on offer.
@@ -90,6 +92,7 @@ impl Hub {
             lanes: HashMap::default(),
             batch: Batch::default(),
             claimed: HashMap::default(),
+            starting: Vec::new(),
             dirty: HashSet::default(),
             pulling: HashSet::default(),
             timers: BinaryHeap::new(),
@@ -211,6 +214,7 @@ impl Hub {
                 self.retract(transaction)
             }
         }
+        self.start_attempts();
     }
 
     /// Commits all that has gathered, so that the store shows things as they stand.

@@ -74,7 +74,7 @@ impl Hub {
         let queue = item.queue;
         let Some(lane) = self.lanes.get_mut(&queue) else { return };
         match (item.state, item.place) {
-            (State::Active, _) => return self.start(item),
+            (State::Active, _) => return self.starting.push(item),
             (State::Waiting, _) if item.awaits_turn() => {
                 item.order.into_iter().for_each(|order| lane.turns.examine(order.key))
             }
@@ -93,6 +93,14 @@ impl Hub {
             _ => return,
         }
         self.dirty.insert(queue);
+    }
+
+    /// What was read from the store is older than what was published by the same commit, and goes first.
+    pub(super) fn start_attempts(&mut self) {
+        let mut starting = std::mem::take(&mut self.starting);
+        starting.sort_by_key(|item| item.version == 0);
+        starting.drain(..).for_each(|item| self.start(item));
+        self.starting = starting;
     }
 
     fn start(&mut self, item: Item) {

@@ -62,7 +62,11 @@ impl Clocked {
     }
 
     fn item(&self, id: &str) -> Option<ItemView> {
-        self.broker.engine().show(id).ok().map(|detail| detail.item)
+        self.broker
+            .engine()
+            .show(id, &waybill_engine::Sight::Everything)
+            .ok()
+            .map(|detail| detail.item)
     }
 
     /// Follows a failing message to the dead queue, and gives the queue and the wait in minutes of each retry.
