@@ -66,7 +66,7 @@ impl Name {
 impl PartialEq for Name {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.local() == other.local() && self.uri == other.uri
+        self.hash == other.hash && same(self.local(), other.local()) && same(&self.uri, &other.uri)
     }
 }
 
@@ -90,7 +90,7 @@ static XML_NAMESPACE: SmolStr = SmolStr::new_static(XML);
 /// The namespace of a prefix. Later bindings hide earlier ones.
 #[inline]
 pub(crate) fn lookup<'a>(bindings: &'a [Binding], prefix: &str) -> Option<&'a SmolStr> {
-    match bindings.iter().rev().find(|binding| binding.prefix == prefix) {
+    match bindings.iter().rev().find(|binding| same(&binding.prefix, prefix)) {
         Some(binding) => Some(&binding.uri),
         None if prefix.is_empty() => Some(&NO_NAMESPACE),
         None => (prefix == "xml").then_some(&XML_NAMESPACE),
@@ -123,6 +123,12 @@ pub(crate) fn ncname_length(text: &str) -> usize {
         return 0;
     }
     text.find(|c: char| c == ':' || !c.is_xml_name()).unwrap_or(text.len())
+}
+
+/// `==`, without its call of `memcmp` on an empty string's dangling pointer, which stalls x86 processors.
+#[inline]
+pub(crate) fn same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
 }
 
 pub(crate) fn hash(text: &str) -> u64 {

@@ -7,7 +7,7 @@ use smol_str::{SmolStr, format_smolstr};
 use super::{Attribute, Writer};
 use crate::error::{Error, Result};
 use crate::name::{self, Binding, Name};
-use crate::tree::{Axis, Builder, Kind, Node, Test};
+use crate::tree::{Axis, Builder, Kind, Node, Scope, Test};
 
 pub(crate) enum Sink<'a, 'p> {
     Bytes(&'a mut Writer<'p>),
@@ -24,8 +24,14 @@ pub(crate) struct Emitter<'a, 'p> {
     /// Whether empty text went into the pending element, for which .NET writes `<a></a>` and not `<a />`.
     touched: bool,
     bindings: Vec<Binding>,
-    /// For each open element, where its own bindings start.
-    marks: Vec<usize>,
+    open: Vec<OpenElement>,
+}
+
+struct OpenElement {
+    /// Where its own bindings start.
+    first_binding: usize,
+    /// For a copy, the namespaces that came with it, which a copy within it need not look up again.
+    copied_scope: Option<Scope>,
 }
 
 impl<'a, 'p> Emitter<'a, 'p> {
@@ -36,7 +42,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
             attributes: Vec::new(),
             touched: false,
             bindings: Vec::new(),
-            marks: Vec::new(),
+            open: Vec::new(),
         }
     }
 
@@ -51,10 +57,10 @@ impl<'a, 'p> Emitter<'a, 'p> {
 
     pub fn start(&mut self, name: Cow<'p, Name>, namespaces: &[Binding]) -> Result<()> {
         self.flush()?;
-        self.marks.push(self.bindings.len());
+        self.open.push(OpenElement { first_binding: self.bindings.len(), copied_scope: None });
         self.bind(name.prefix(), &name.uri);
         for Binding { prefix, uri } in
-            namespaces.iter().filter(|binding| binding.prefix != name.prefix())
+            namespaces.iter().filter(|binding| !name::same(&binding.prefix, name.prefix()))
         {
             self.bind(prefix, uri);
         }
@@ -63,13 +69,13 @@ impl<'a, 'p> Emitter<'a, 'p> {
     }
 
     fn own_bindings(&self) -> &[Binding] {
-        &self.bindings[self.marks.last().copied().unwrap_or(0)..]
+        &self.bindings[self.open.last().map_or(0, |element| element.first_binding)..]
     }
 
     /// Declares a prefix on the pending element if it must and can, and says whether the prefix now means `uri`.
     #[inline]
     fn bind(&mut self, prefix: &str, uri: &SmolStr) -> bool {
-        if name::lookup(&self.bindings, prefix) == Some(uri) {
+        if name::lookup(&self.bindings, prefix).is_some_and(|bound| name::same(bound, uri)) {
             return true;
         }
         let names = self.pending.iter().chain(
@@ -134,7 +140,8 @@ impl<'a, 'p> Emitter<'a, 'p> {
     #[inline]
     fn flush(&mut self) -> Result<()> {
         let Some(name) = self.pending.take() else { return Ok(()) };
-        let declarations = &self.bindings[self.marks.last().copied().unwrap_or(0)..];
+        let declarations =
+            &self.bindings[self.open.last().map_or(0, |element| element.first_binding)..];
         match &mut self.sink {
             Sink::Bytes(writer) => writer.start(&name, declarations, &self.attributes)?,
             Sink::Tree(builder) => {
@@ -151,7 +158,7 @@ impl<'a, 'p> Emitter<'a, 'p> {
 
     pub fn end(&mut self) -> Result<()> {
         self.flush()?;
-        self.bindings.truncate(self.marks.pop().unwrap_or(0));
+        self.bindings.truncate(self.open.pop().map_or(0, |element| element.first_binding));
         match &mut self.sink {
             Sink::Bytes(writer) => writer.end(!self.touched),
             Sink::Tree(builder) => builder.end(),
@@ -204,7 +211,17 @@ impl<'a, 'p> Emitter<'a, 'p> {
     pub fn copy_shallow(&mut self, node: &Node) -> Result<()> {
         match node.kind() {
             Kind::Root => Ok(()),
-            Kind::Element => self.start(Cow::Owned(node.name().clone()), &node.bindings()),
+            Kind::Element => {
+                let scope = Some(node.scope());
+                let is_inherited =
+                    self.open.last().is_some_and(|parent| parent.copied_scope == scope);
+                self.start(
+                    Cow::Owned(node.name().clone()),
+                    &if is_inherited { Vec::new() } else { node.bindings() },
+                )?;
+                self.open.last_mut().expect("an element was just started").copied_scope = scope;
+                Ok(())
+            }
             Kind::Attribute => self.attribute(Cow::Owned(node.name().clone()), node.text().into()),
             Kind::Text => self.text(&node.text(), node.is_raw()),
             Kind::Comment => self.comment(&node.text()),

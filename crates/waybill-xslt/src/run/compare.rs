@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::Run;
 use crate::error::Result;
+use crate::name::same;
 use crate::tree::Node;
 use crate::value::{Value, text_to_number};
 use crate::xpath::Operator;
@@ -32,7 +33,7 @@ impl Run<'_> {
                 .map(|node| 1 + node.weight())
                 .sum(),
         )?;
-        let texts_hold = |a: &str, b: &str| (a == b) == (operator == Operator::Equal);
+        let texts_hold = |a: &str, b: &str| same(a, b) == (operator == Operator::Equal);
         Ok(match (left_nodes, right_nodes, left, right) {
             (Some(left), Some(right), ..) => sets(left, operator, right),
             (Some(nodes), _, _, Value::Text(text)) | (_, Some(nodes), Value::Text(text), _)

@@ -139,6 +139,10 @@ impl<'p> Run<'p> {
             (Start::Nodes(expression), _) => (self.nodes(expression, focus)?, steps),
         };
         for step in steps {
+            if let [only] = &*nodes {
+                nodes = self.step(step, only, focus.current)?;
+                continue;
+            }
             let (mut reached, mut distinct) = (NodeSet::default(), 1024);
             for node in nodes.iter() {
                 reached.append(self.step(step, node, focus.current)?);
@@ -148,9 +152,7 @@ impl<'p> Run<'p> {
                     distinct = distinct.max(reached.len());
                 }
             }
-            if nodes.len() > 1 {
-                reached.order();
-            }
+            reached.order();
             nodes = reached;
         }
         Ok(nodes)

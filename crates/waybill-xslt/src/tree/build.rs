@@ -57,7 +57,7 @@ impl Builder {
         let names = &mut self.document.names;
         let known = self.known_names.entry(name::hash(qualified)).or_default();
         let name = &names[*known as usize];
-        if name.qualified() != qualified || name.uri != *uri {
+        if !name::same(name.qualified(), qualified) || !name::same(&name.uri, uri) {
             *known = names.len() as u32;
             names.push(Name::new(qualified, uri.clone()));
         }

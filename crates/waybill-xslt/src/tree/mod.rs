@@ -75,6 +75,8 @@ impl Document {
     }
 }
 
+pub(crate) type Scope = (u64, u32);
+
 /// A node, which keeps its document alive. Nodes compare in document order.
 #[derive(Clone)]
 pub struct Node {
@@ -119,6 +121,9 @@ impl Node {
         }
         let content =
             &self.document.records[record.content.start as usize..record.content.end as usize];
+        if let [only @ Record { kind: Kind::Text, .. }] = content {
+            return self.document.text_of(only).into();
+        }
         let mut text = Cow::Borrowed("");
         for piece in content.iter().filter(|record| record.kind == Kind::Text) {
             text += self.document.text_of(piece);
@@ -164,6 +169,11 @@ impl Node {
 
     pub(crate) fn binding(&self) -> Binding {
         Binding { prefix: self.name().local().into(), uri: self.text().into() }
+    }
+
+    /// The same for two elements only if they have the same namespaces in scope.
+    pub(crate) fn scope(&self) -> Scope {
+        (self.document.serial, self.record().scope)
     }
 
     fn declarations_of(&self, element: u32) -> impl Iterator<Item = u32> {

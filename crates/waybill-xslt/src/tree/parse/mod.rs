@@ -138,6 +138,11 @@ impl Parser<'_> {
                 format!("the XML is not well-formed at column {}", error.pos().col)
             })?;
             match token {
+                Token::ElementStart { span, .. } | Token::Attribute { span, .. }
+                    if span.starts_with("<:") || span.starts_with(':') =>
+                {
+                    return Err("a name starts with a colon".into());
+                }
                 Token::ElementStart { prefix, local, span } => {
                     self.note(span);
                     tag = Some((prefix.as_str(), qualified(prefix, local)));
