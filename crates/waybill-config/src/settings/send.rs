@@ -64,7 +64,7 @@ pub struct SendPort {
     #[serde(default)]
     pub route_failed_messages: bool,
     /// The most deliveries in flight at once. The default is 64 for files in `create` mode, 1 for `overwrite` and
-    /// `append`, and 16 otherwise.
+    /// `append`, 100,000 unacknowledged for `pull`, and 16 otherwise.
     #[schemars(range(min = 1))]
     pub concurrency: Option<usize>,
     /// A stopped port queues its messages and sends none. An unenlisted port does not subscribe.
@@ -204,6 +204,7 @@ pub struct Application {
     /// The parties and users who may record calls in another `caller`'s name.
     pub trusted: Vec<String>,
     /// The most messages played at once. The default is 256 where every component is a script, and 16 otherwise.
+    /// Each pulled component has this limit to itself, and by default 100,000.
     #[schemars(range(min = 1))]
     pub concurrency: Option<usize>,
     /// A stopped application records calls and plays none.

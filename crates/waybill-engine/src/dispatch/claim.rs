@@ -178,7 +178,9 @@ impl Hub {
         }
         self.claim_stored(queue, items)?;
         let lane = &self.lanes[&queue];
-        if lane.solo == Solo::No && lane.has_work() && lane.room(0) > 0 {
+        // A suspect that went elsewhere without an attempt will never finish here.
+        let is_free = lane.solo == Solo::No || (lane.solo == Solo::Running && lane.busy() == 0);
+        if is_free && lane.has_work() && lane.room(0) > 0 {
             self.dirty.insert(queue);
         }
         Ok(())

@@ -101,9 +101,10 @@ impl Lane {
             _ if !self.is_open() => 0,
             Pace::Push(_) if self.yields => usize::from(self.busy() == 0),
             Pace::Push(concurrency) => concurrency.saturating_sub(self.busy()),
-            Pace::Pull => {
-                self.leases.room(expected).saturating_sub(self.claiming + self.running.len())
-            }
+            Pace::Pull => self
+                .leases
+                .room(expected, self.queue.max_leases)
+                .saturating_sub(self.claiming + self.running.len()),
         }
     }
 }

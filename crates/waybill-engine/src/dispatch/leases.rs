@@ -12,8 +12,6 @@ use super::pull::{PullAnswer, Receipt};
 
 /// An answer ends with the message that takes it past this.
 pub(super) const MAX_ANSWER_BYTES: u64 = 16 << 20;
-/// A queue hands out no more while this many are unacknowledged.
-const MAX_LEASES: usize = 100_000;
 /// A consumer that has just been given messages is expected back. New ones are put on offer for it for this long,
 /// which saves them a second sync.
 const EXPECTED_BACK: Duration = Duration::from_millis(20);
@@ -65,12 +63,12 @@ impl Leases {
         self.expected.filter(|(_, until)| now < *until).map_or(0, |(count, _)| count)
     }
 
-    pub fn room(&self, expected: usize) -> usize {
+    pub fn room(&self, expected: usize, max_leases: usize) -> usize {
         if self.offered_bytes >= MAX_ANSWER_BYTES {
             return 0;
         }
         let wanted = self.consumers.iter().map(|consumer| consumer.max).sum::<usize>() + expected;
-        wanted.min(MAX_LEASES.saturating_sub(self.held.len())).saturating_sub(self.offers.len())
+        wanted.min(max_leases.saturating_sub(self.held.len())).saturating_sub(self.offers.len())
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {

@@ -130,7 +130,7 @@ impl Hub {
                 self.finish(queue, item, message, submission)
             }
             Command::Pull { queue, request, reply } => self.pull(queue, request, reply),
-            Command::Offer { item, message } => self.offer(*item, message),
+            Command::Offer { item, message } => self.offer_prepared(*item, message),
             Command::Run(job) => job(self),
         }
     }

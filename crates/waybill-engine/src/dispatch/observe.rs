@@ -42,12 +42,16 @@ impl Hub {
         };
         // An operator can close an item while it is under way. Its outcome will then fail its guard.
         lane.leases.forget(slot.id, slot.version);
+        if lane.running.remove(&slot.id) {
+            self.dirty.extend([Some(queue), self.exclusive].into_iter().flatten());
+        }
         lane.turns.release(slot.id);
         let gave_up_ticket = to
             .and_then(|item| item.order)
             .filter(|order| slot.place == Place::Aside && order.ticket.is_none());
         gave_up_ticket.into_iter().for_each(|order| lane.turns.examine(order.key));
-        self.dirty.extend(lane.turns.has_work().then_some(queue));
+        self.dirty
+            .extend((lane.turns.has_work() || !lane.leases.consumers.is_empty()).then_some(queue));
     }
 
     /// A plain acknowledgement cannot fail to close its item, so the next of its key can start in the same commit.

@@ -123,9 +123,15 @@ impl Hub {
         self.unless_fault(concluded);
     }
 
+    /// Unless an operator has closed it meanwhile.
+    pub(super) fn offer_prepared(&mut self, item: Item, message: Arc<Message>) {
+        if self.lanes.get_mut(&item.queue).is_some_and(|lane| lane.running.remove(&item.id)) {
+            self.offer(item, message);
+        }
+    }
+
     pub(super) fn offer(&mut self, item: Item, message: Arc<Message>) {
         let Some(lane) = self.lanes.get_mut(&item.queue) else { return };
-        lane.running.remove(&item.id);
         self.pulling.insert(item.queue);
         lane.leases.offer(item, message);
     }

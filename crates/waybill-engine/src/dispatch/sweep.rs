@@ -57,7 +57,11 @@ impl Hub {
         // The broker does nothing with a leased message, so leases do not clear one that it was pushing.
         let pushed: Vec<&Item> = items.iter().filter(|item| is_pushed(item)).collect();
         let alone = match (pushed.as_slice(), items.as_slice()) {
-            (&[only], _) | ([], [only]) => Some(only.id),
+            (&[only], _) => Some(only.id),
+            // It does parse a worker's calls, so a queued message can be to blame even then.
+            ([], [only]) if matches!(self.plan.owner(only.queue), Some(Owner::Application(_))) => {
+                Some(only.id)
+            }
             _ => None,
         };
         let mut draft = Draft::new(&self.shared, &self.plan);

@@ -9,6 +9,7 @@ use waybill_core::{
 };
 
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder};
+use super::queue::DEFAULT_MAX_LEASES;
 use super::{Owner, Pace, Queue, Target};
 use crate::targets::Worker;
 
@@ -163,6 +164,8 @@ impl Builder<'_> {
             pushed,
             Owner::Application(Arc::new(application)),
         );
+        let queue =
+            Queue { max_leases: settings.concurrency.unwrap_or(DEFAULT_MAX_LEASES), ..queue };
         self.register(entry, queue, |side| {
             side.pace = if pull_queues.contains(&side.id) { Pace::Pull } else { pushed }
         });

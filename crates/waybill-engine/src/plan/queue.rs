@@ -8,6 +8,7 @@ use waybill_core::{
 
 use super::{Application, Inlet, ReceivePort, SendPort, Switch};
 
+pub(super) const DEFAULT_MAX_LEASES: usize = 100_000;
 const DEFAULT_PRIORITY: u8 = 5;
 
 /// A port or application has one main queue. It has side queues where some of its work is pulled and some is not,
@@ -20,6 +21,8 @@ pub(crate) struct Queue {
     pub switch: Arc<Switch>,
     pub hours: Option<Arc<Hours>>,
     pub pace: Pace,
+    /// How many messages pull consumers may hold at once.
+    pub max_leases: usize,
     /// 1 goes first.
     pub priority: u8,
     pub grants: Grants,
@@ -89,6 +92,7 @@ impl Queue {
             switch,
             hours: None,
             pace,
+            max_leases: DEFAULT_MAX_LEASES,
             priority: DEFAULT_PRIORITY,
             grants,
             owner,

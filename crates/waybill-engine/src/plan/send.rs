@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder, window};
 use super::inlet::{Inlet, decrypts, ending};
+use super::queue::DEFAULT_MAX_LEASES;
 use super::{Grants, Hours, Owner, Pace, Pipeline, Queue, Target};
 use crate::targets::Worker;
 
@@ -126,6 +127,7 @@ impl Builder<'_> {
         };
         let queue = Queue {
             hours: hours(port.window.as_ref()),
+            max_leases: port.concurrency.unwrap_or(DEFAULT_MAX_LEASES),
             priority: port.priority,
             grants: Grants::new(port.body, &port.certificates),
             ..Queue::new(

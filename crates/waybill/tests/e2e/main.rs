@@ -6,6 +6,7 @@ mod freight;
 mod support;
 
 mod commands;
+mod documentation;
 mod failed_messages;
 mod files;
 mod interchanges;

@@ -102,3 +102,30 @@ fn a_bad_pull_request_is_told_what_is_wrong() {
     assert_contains(text(&problem["detail"]), "maximum");
     broker.post_json("/pull/out", &json!({"wait": "soon"})).expect(400);
 }
+
+#[test]
+fn a_consumer_holds_no_more_than_the_ports_concurrency() {
+    let broker = Broker::start(Config::web("pipeline: [lines]").port(
+        "out",
+        ALL,
+        "pull: {}",
+        "concurrency: 2",
+    ));
+    broker.post("/in", numbered_lines(5));
+    let held = broker.pull("out", json!({}));
+    assert_eq!((held.len(), broker.pull("out", json!({})).len()), (2, 0));
+    broker.ack("out", &held);
+    assert_eq!(broker.pull("out", json!({})).len(), 2);
+}
+
+#[test]
+fn a_leased_message_is_not_blamed_for_crashes() {
+    let mut broker =
+        Broker::start(Config::web("").port("out", ALL, "pull: {}", "retry: { delays: [] }"));
+    broker.post("/in", "innocent");
+    for _ in 0..3 {
+        broker.lease("out", 1);
+        broker.restart();
+    }
+    assert_eq!(broker.take_one("out")["attempt"], 4);
+}

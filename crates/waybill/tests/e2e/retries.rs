@@ -223,3 +223,20 @@ fn a_waiting_retry_holds_up_no_other_message() {
     broker.await_count("out", "delivered", 1);
     assert_eq!(broker.count("out", "waiting"), 1);
 }
+
+#[test]
+fn terminating_a_message_that_runs_alone_after_crashes_frees_the_other_ports() {
+    let hanging = Destination::replying(&[Reply::Hang]);
+    let config = Config::web("").push("stuck", &hanging, "retry: { first_tries: 9 }");
+    let mut broker =
+        Broker::start(config.port("files", ALL, "file: { folder: out }", "state: stopped"));
+    broker.post("/in", "hello");
+    for attempt in 1..=2 {
+        hanging.await_requests(attempt);
+        broker.restart();
+    }
+    hanging.await_requests(3);
+    broker.ok(&["start", "files"]);
+    broker.ok(&["terminate", "--queue", "stuck", "--yes"]);
+    broker.await_files("out", 1);
+}

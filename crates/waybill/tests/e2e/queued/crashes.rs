@@ -111,3 +111,14 @@ fn a_file_that_kills_the_broker_on_the_way_in_is_suspended() {
     assert_eq!(bodies(&broker.take("files", 1)), ["good"]);
     broker.await_files("in", 0);
 }
+
+#[test]
+fn interrupted_calls_all_reach_a_worker_when_their_component_has_become_pulled() {
+    let server = Destination::replying(&[Reply::Hang]);
+    let mut broker = start("", &format!("to: {}", http(&server.url)));
+    (0..5).for_each(|_| drop(record(&broker, "slow", json!([]))));
+    server.await_requests(5);
+    broker.configure(config("", "to: { pull: {} }"));
+    broker.restart();
+    assert_eq!(broker.take("App.Probe", 5).len(), 5);
+}
