@@ -30,4 +30,5 @@ pub use report::{LocatedProblem, Problems};
 pub use schema::json_schema;
 pub use settings::*;
 pub use sources::Sources;
+pub use text::read_text;
 pub use units::{format_duration, format_size, parse_duration, parse_size};

@@ -7,7 +7,7 @@ use std::path::Path;
 const MAX_BYTES: u64 = 64 << 20;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, and turns CRLF into LF.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+pub fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
         return Err(io::Error::other("it is larger than 64MiB"));

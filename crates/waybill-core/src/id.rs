@@ -18,6 +18,8 @@ pub struct QueueId(pub u16);
 pub struct MessageId {
     salt: u64,
     key: u64,
+    /// Where a repaired copy is stored, or 0. Users never see it.
+    copy: u64,
 }
 
 /// A message's key and the queue that it first reached, so one message's items lie side by side.
@@ -33,11 +35,22 @@ const KEY_MASK: u64 = (1 << 47) - 1;
 impl MessageId {
     pub fn new(salt: u64, key: u64) -> Self {
         // These four bits are where a UUID keeps its version.
-        MessageId { salt: (salt & !0xF000) | 0x8000, key }
+        MessageId { salt: (salt & !0xF000) | 0x8000, key, copy: 0 }
     }
 
+    /// Where the message is stored.
     pub fn key(self) -> u64 {
-        self.key
+        if self.copy == 0 { self.key } else { self.copy }
+    }
+
+    /// Reads the same, but is stored apart from the message that other subscribers hold.
+    pub fn copied_to(self, copy: u64) -> Self {
+        MessageId { copy, ..self }
+    }
+
+    /// The same for every copy.
+    pub fn as_shown(self) -> Self {
+        self.copied_to(0)
     }
 
     fn uuid(self) -> Uuid {
@@ -80,7 +93,7 @@ impl FromStr for MessageId {
 
     fn from_str(text: &str) -> Result<Self, IdError> {
         let (salt, key) = Uuid::try_parse(text).map_err(|_| IdError)?.as_u64_pair();
-        Ok(MessageId { salt, key: key & KEY_MASK })
+        Ok(MessageId { salt, key: key & KEY_MASK, copy: 0 })
     }
 }
 
@@ -105,7 +118,7 @@ impl Serialize for MessageId {
         if serializer.is_human_readable() {
             serializer.collect_str(self)
         } else {
-            (self.salt, self.key).serialize(serializer)
+            (self.salt, self.key, self.copy).serialize(serializer)
         }
     }
 }
@@ -115,7 +128,11 @@ impl<'de> Deserialize<'de> for MessageId {
         if deserializer.is_human_readable() {
             return parsed(deserializer);
         }
-        Deserialize::deserialize(deserializer).map(|(salt, key)| MessageId { salt, key })
+        Deserialize::deserialize(deserializer).map(|(salt, key, copy)| MessageId {
+            salt,
+            key,
+            copy,
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Body, Context, MessageId, QueueId, Time};
+use crate::{Body, Context, MessageId, QueueId, Repairs, ResumePoint, Time};
 
 /// Stored once, however many subscribers get it. What becomes of it is in their items.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +15,9 @@ pub struct Message {
     pub original: Option<Body>,
     /// How many times an operator has edited it.
     pub revision: u32,
+    pub repairs: Option<Box<Repairs>>,
+    /// How far along its way in the body has come. None if it came through no pipeline.
+    pub reached: Option<ResumePoint>,
     pub identity: Identity,
     /// How many messages led to this one. It stops loops.
     pub hops: u32,

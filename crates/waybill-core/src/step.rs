@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Body, BodyWriter, Context, Failure, Identity, MessageId, Scope};
+use crate::{Body, BodyWriter, Context, Failure, Identity, MessageId, Repairs, Scope};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
@@ -25,6 +25,7 @@ pub struct Passage {
     /// An operator has resumed the message.
     pub resumed: bool,
     pub attempt: u32,
+    pub repairs: Option<Box<Repairs>>,
 }
 
 #[derive(Clone)]

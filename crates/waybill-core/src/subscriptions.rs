@@ -49,6 +49,10 @@ impl<T: Copy> Subscriptions<T> {
         Subscriptions { subscribers, by_property, unanchored }
     }
 
+    pub fn all(&self) -> &[(T, Filter)] {
+        &self.subscribers
+    }
+
     pub fn is_empty(&self) -> bool {
         self.subscribers.is_empty()
     }

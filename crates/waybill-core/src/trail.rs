@@ -32,6 +32,7 @@ pub enum Happening {
     RoutedAsError { error_message: crate::MessageId },
     Resumed { by: SmolStr },
     Terminated { by: SmolStr },
+    Resubmitted { message: crate::MessageId, by: SmolStr },
 }
 
 impl Trail {

@@ -34,7 +34,7 @@ pub struct Wiring {
 /// Methods that are not `async` and return a `Result` may block, except those that give a door or a recorder.
 pub struct Engine {
     pub(crate) shared: Arc<Shared>,
-    parts: Arc<dyn Parts>,
+    pub(crate) parts: Arc<dyn Parts>,
     /// Held through a reload, a change of state and the shutdown, which must not overlap.
     pub(crate) control: Mutex<Control>,
 }

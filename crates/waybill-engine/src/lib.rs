@@ -22,6 +22,7 @@ pub use dispatch::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 pub use engine::{Engine, Wiring};
 pub use error::Error;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
+pub use operate::diagnosis;
 pub use operate::{
     Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
     Selection, Sight, StatusView, SwitchVerb,

@@ -19,7 +19,7 @@ mod watch;
 
 pub use component::load;
 pub use error::LoadError;
-pub use step::{map, step};
+pub use step::{map, patch, step};
 pub use watch::Limits;
 
 /// The text of `waybill.d.ts`, for editors.

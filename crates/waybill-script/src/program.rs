@@ -42,6 +42,22 @@ impl Program {
             let cause = format!("the script cannot be read: {error}");
             LoadError::new(&path, None, &cause, "Check the path, and save the file as UTF-8.")
         })?;
+        Program::compile_source(folder, entry, source, read)
+    }
+
+    /// A script that came in a request, and so may read no file.
+    pub fn of_text(name: &str, source: &str) -> Result<Program, LoadError> {
+        let refuse = |_: &Path| Err(io::Error::other("this script cannot import"));
+        Program::compile_source(Path::new(""), name, source.into(), refuse)
+    }
+
+    fn compile_source(
+        folder: &Path,
+        entry: &str,
+        source: String,
+        read: ReadText,
+    ) -> Result<Program, LoadError> {
+        let path = folder.join(entry);
         let compiler = Compiler(Rc::new(RefCell::new(Progress {
             program: Program { folder: folder.into(), modules: Vec::new() },
             read,

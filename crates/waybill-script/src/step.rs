@@ -30,6 +30,17 @@ pub fn step(
     Ok(Arc::new(ScriptStep { script, stage, catalog: catalog.clone(), target: None }))
 }
 
+/// An operator's patch: a step that comes as text.
+pub fn patch(
+    source: &str,
+    limits: Limits,
+    catalog: &Arc<Catalog>,
+) -> Result<Arc<dyn Step>, LoadError> {
+    let program = Program::of_text("patch.js", source)?;
+    let (script, ()) = Loaded::new(program, limits, SHAPE, default_function)?;
+    Ok(Arc::new(ScriptStep { script, stage: Stage::Map, catalog: catalog.clone(), target: None }))
+}
+
 /// Reads a map and its imports. `from` and `to` override the module's exports of those names.
 pub fn map(
     path: &Path,

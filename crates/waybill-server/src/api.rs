@@ -32,6 +32,39 @@ pub struct ActRequest {
     pub purge: bool,
 }
 
+/// `POST repair`. It has either `ids` or `selection`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "an object with `ids` or `selection`")]
+pub struct RepairRequest {
+    pub ids: Vec<String>,
+    pub selection: Option<Selection>,
+    /// Changes nothing, and answers with a `RepairPreview` in place of a `Repaired`.
+    pub preview: bool,
+    /// Items a second.
+    pub rate: Option<f64>,
+    /// With one id: the revision that was looked at. Any other is a conflict.
+    pub revision: Option<u32>,
+    /// A new body, as text.
+    pub body: Option<String>,
+    pub body_base64: Option<String>,
+    /// Properties to promote, with their values as text.
+    pub set: BTreeMap<String, String>,
+    /// The source of a script, written like a pipeline step.
+    pub patch: Option<String>,
+}
+
+/// `POST resubmit`. It has either `ids` or `selection`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "an object with `ids` or `selection`")]
+pub struct ResubmitRequest {
+    pub ids: Vec<String>,
+    pub selection: Option<Selection>,
+    /// Changes nothing, and answers with a [`Report`] in place of a `Resubmitted`.
+    pub preview: bool,
+    /// Items a second.
+    pub rate: Option<f64>,
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Count {
     pub count: usize,

@@ -45,6 +45,15 @@ impl Parts for StandardParts {
         waybill_script::load(path, limits(settings)).map_err(script_problem)
     }
 
+    fn patch(
+        &self,
+        source: &str,
+        settings: &Scripts,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Arc<dyn Step>, Problem> {
+        waybill_script::patch(source, limits(settings), catalog).map_err(script_problem)
+    }
+
     fn prepare(&self, config: &Config) -> Vec<Problem> {
         waybill_adapters::create_folders(config)
     }

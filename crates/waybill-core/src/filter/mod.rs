@@ -1,11 +1,14 @@
 //! The filter language of subscriptions and selections.
 
+mod explain;
 mod lexer;
 mod parser;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Ordering;
+
+pub use explain::{Cause, Miss, Shortfall};
 
 use crate::{Catalog, Context, Name, Value};
 

@@ -85,6 +85,18 @@ impl<'a, 'b> Interchange<'a, 'b> {
         Ok(Decision::Take(this.staging.finish(this.draft)?, accepted, first_failure))
     }
 
+    /// A stored message comes in as a new one, from the point that it has `reached`.
+    pub fn resubmitted(
+        draft: &'a mut Draft<'b>,
+        inlet: &'a Inlet,
+        staging: Staging,
+        message: &'a Message,
+    ) -> Result<Submission> {
+        let mut this = Interchange::new(draft, inlet, staging, message);
+        this.run(None)?;
+        this.staging.finish(this.draft)
+    }
+
     /// The caller adds the request's own end, and finishes the staging.
     pub fn responded(
         draft: &'a mut Draft<'b>,
@@ -129,7 +141,7 @@ impl<'a, 'b> Interchange<'a, 'b> {
             inlet.queue,
             inlet.worker.uncommitted.clone(),
         );
-        let resumed = self.resumed.as_ref().and_then(|item| item.resume);
+        let resumed = self.resumed.as_ref().and_then(|item| item.resume).or(arrival.reached);
         let run = Run {
             plan,
             inlet,
@@ -146,6 +158,7 @@ impl<'a, 'b> Interchange<'a, 'b> {
             id: arrival.id,
             identity: arrival.identity.clone(),
             attempt,
+            repairs: arrival.repairs.clone(),
             ..Passage::default()
         };
         let mut identity = passage.identity.clone();
@@ -188,7 +201,11 @@ impl<'a, 'b> Interchange<'a, 'b> {
 
     fn record(&mut self, Fate { document, identity, outcome }: Fate, sole: bool) -> Result<()> {
         let has_failed = self.resumed.is_some() || matches!(outcome, Outcome::Failed(_));
-        let message = self.message(document, identity, sole, has_failed)?;
+        let mut message = self.message(document, identity, sole, has_failed)?;
+        message.reached = Some(match &outcome {
+            Outcome::Failed(failed) => failed.resume,
+            _ => ResumePoint::Route,
+        });
         let size = message.body.size();
         match outcome {
             Outcome::Published(audience) => {
@@ -265,6 +282,7 @@ impl<'a, 'b> Interchange<'a, 'b> {
             kept.sync().map_err(|error| StoreError::Unavailable(error.to_string()))?;
         }
         let id = if sole { arrival.id } else { self.draft.new_id()? };
-        Ok(Message { id, context, body, original, identity, ..*arrival })
+        let repairs = arrival.repairs.clone();
+        Ok(Message { id, context, body, original, identity, repairs, ..*arrival })
     }
 }

@@ -2,6 +2,7 @@
 
 mod callers;
 mod door;
+mod dry_run;
 mod fate;
 mod interchange;
 mod once;
@@ -15,6 +16,7 @@ mod trial;
 pub use callers::Answer;
 pub(crate) use callers::Callers;
 pub use door::Door;
+pub(crate) use dry_run::{DryRun, on_script_stack};
 pub(crate) use interchange::Interchange;
 pub use recorder::Recorder;
 pub use request::{Ending, Exchange};

@@ -79,8 +79,11 @@ impl Run<'_> {
                 .context
                 .retain(|property| !property.promoted || property.name == names::CORRELATION_TOKEN);
             if !self.inlet.is_response {
-                passage.identity =
-                    Identity { caller: passage.identity.caller, ..Identity::default() };
+                // A new body may hold what was decrypted, so it stays restricted.
+                let is_edited = passage.repairs.as_ref().is_some_and(|repairs| repairs.body);
+                let Identity { caller, mut certificates, .. } = passage.identity;
+                certificates.retain(|_| is_edited);
+                passage.identity = Identity { caller, certificates, ..Identity::default() };
             }
         }
         self.stamp(&mut input.context, &passage);
@@ -107,6 +110,7 @@ impl Run<'_> {
         if let Some(sender) = passage.identity.sender() {
             context.write(names::SOURCE_PARTY_ID, sender.clone());
         }
+        passage.repairs.iter().for_each(|repairs| repairs.apply(context));
     }
 
     pub fn fail_whole(&self, document: Document, passage: &Passage, failure: Failure) -> Halt {
@@ -172,6 +176,10 @@ impl Collector<'_> {
         self.count += 1;
         if self.input.context.promoted(&names::INTERCHANGE_SEQUENCE_NUMBER).is_none() {
             document.context.promote(names::INTERCHANGE_SEQUENCE_NUMBER, self.count);
+        }
+        if let Some(repairs) = &self.passage.repairs {
+            repairs.apply(&mut document.context);
+            self.run.plan.catalog.retype(&mut document.context)?;
         }
         self.held = Some(Held {
             document,

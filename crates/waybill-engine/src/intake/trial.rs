@@ -1,7 +1,6 @@
 //! `waybill try`: what would happen to a message, with no store and no effects.
 
 use std::sync::Arc;
-use std::thread;
 
 use smol_str::SmolStr;
 use waybill_config::{Config, OnFailure};
@@ -13,7 +12,7 @@ use super::fate::{Fate, Halt, Outcome};
 use super::pipeline::Run;
 use crate::operate::{FailureView, find_location};
 use crate::plan::{Audience, Inlet, Plan, Registry};
-use crate::targets::{Effects, SCRIPT_STACK};
+use crate::targets::Effects;
 use crate::{Error, Parts};
 
 #[derive(Debug)]
@@ -71,12 +70,7 @@ pub fn trial(
             Err(Halt::Store(error)) => Err(error.into()),
         }
     };
-    thread::scope(|scope| {
-        let running = thread::Builder::new().stack_size(SCRIPT_STACK).spawn_scoped(scope, run);
-        let running =
-            running.map_err(|error| Error::Invalid(format!("cannot start a thread: {error}")))?;
-        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    super::on_script_stack(run)
 }
 
 fn describe(

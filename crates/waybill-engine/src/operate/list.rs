@@ -98,7 +98,7 @@ impl Selection {
         Ok(())
     }
 
-    fn parsed_filter(&self, plan: &Plan) -> Result<Option<Filter>, Error> {
+    pub(super) fn parsed_filter(&self, plan: &Plan) -> Result<Option<Filter>, Error> {
         let filter =
             self.filter.as_deref().map(|text| Filter::parse(text, &plan.catalog)).transpose();
         filter.map_err(|error| {

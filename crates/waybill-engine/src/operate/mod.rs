@@ -1,11 +1,19 @@
 //! The operator's verbs, one to a file. All of them block.
 
 mod act;
+mod check;
+mod chosen;
+mod difference;
 mod events;
+mod excerpt;
+mod find;
 mod groups;
 mod list;
 mod move_to;
+mod near_miss;
 mod pages;
+mod repair;
+mod resubmit;
 mod resume;
 mod show;
 mod sight;
@@ -13,6 +21,7 @@ mod status;
 mod switch;
 mod terminate;
 mod view;
+mod why;
 
 use std::sync::Arc;
 
@@ -26,6 +35,19 @@ pub use sight::Sight;
 pub use status::{LocationView, PortView, StatusView};
 pub use switch::SwitchVerb;
 pub use view::{FailureView, HistoryEntry, ItemDetail, ItemView};
+
+/// The questions and answers of the verbs that explain, mend and account for messages.
+pub mod diagnosis {
+    pub use super::check::{Check, Prospect};
+    pub use super::chosen::{Choice, Skipped};
+    pub use super::difference::{Difference, PropertyChange};
+    pub use super::excerpt::{Excerpt, ExcerptLine, Position};
+    pub use super::find::{Found, Search};
+    pub use super::near_miss::{Clause, NearMiss};
+    pub use super::repair::{Repair, RepairPreview, Repaired, Revision};
+    pub use super::resubmit::{Resubmission, Resubmitted};
+    pub use super::why::Why;
+}
 
 use crate::Error;
 use crate::plan::{Location, Owner, Plan};

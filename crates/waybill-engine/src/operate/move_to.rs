@@ -53,7 +53,11 @@ pub(super) fn check(plan: &Plan, to: &str, edit: &Edit) -> std::result::Result<(
 }
 
 impl Edit {
-    fn set_in(&self, plan: &Plan, context: &mut Context) -> std::result::Result<(), String> {
+    pub(super) fn set_in(
+        &self,
+        plan: &Plan,
+        context: &mut Context,
+    ) -> std::result::Result<(), String> {
         self.set.iter().try_for_each(|(name, text)| match Name::new(name) {
             name if name.is_reserved() => {
                 Err(format!("{name} is one of Waybill's own properties, and cannot be set"))

@@ -14,7 +14,9 @@ pub(super) fn is_resumable(item: &Item) -> bool {
 pub(super) fn objection(item: &Item) -> Option<&'static str> {
     match (item.state, item.resume) {
         (State::Suspended | State::Dead, Some(_)) => None,
-        (State::Suspended, None) => Some("it is not resumable, and can only be read or terminated"),
+        (State::Suspended, None) => {
+            Some("it is not resumable, and can only be repaired, resubmitted or terminated")
+        }
         _ => Some("only a suspended or dead item can be resumed"),
     }
 }

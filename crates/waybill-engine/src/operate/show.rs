@@ -12,6 +12,12 @@ impl Engine {
 
     /// The stored bytes, or with `original` the bytes as they were received.
     pub fn body(&self, id: &str, original: bool, sight: &Sight) -> Result<Body, Error> {
+        let (_, message) = self.opened(id, sight)?;
+        Ok(message.original.filter(|_| original).unwrap_or(message.body))
+    }
+
+    /// The item and its message, for one who may read the body.
+    pub(super) fn opened(&self, id: &str, sight: &Sight) -> Result<(Item, Message), Error> {
         let (item, message) = self.item_and_message(id)?;
         let message = message?.ok_or_else(|| {
             Error::NotFound(format!(
@@ -20,20 +26,15 @@ impl Engine {
                 item.state.as_str()
             ))
         })?;
-        if !sight.opens(&message.identity) {
-            let needed = message.identity.certificates.join(", ");
-            return Err(Error::Denied(match sight {
-                Sight::Outline => "a viewer cannot read bodies".into(),
-                _ => format!(
-                    "this body is only for users who are granted these certificates: {needed}"
-                ),
-            }));
-        }
-        Ok(message.original.filter(|_| original).unwrap_or(message.body))
+        sight.require(&message.identity)?;
+        Ok((item, message))
     }
 
     /// A message's id stands for its item, or else for its one open item.
-    fn item_and_message(&self, id: &str) -> Result<(Item, Result<Option<Message>, Error>), Error> {
+    pub(super) fn item_and_message(
+        &self,
+        id: &str,
+    ) -> Result<(Item, Result<Option<Message>, Error>), Error> {
         self.settle()?;
         let store = &*self.shared.scanner;
         let mut items = items_named(store, id)?;
@@ -67,7 +68,7 @@ pub(super) fn items_named(store: &dyn Reader, id: &str) -> Result<Vec<Item>, Err
         store
             .items(ItemId::of_message(message.key()))?
             .into_iter()
-            .filter(|item| item.message == message)
+            .filter(|item| item.message.as_shown() == message)
             .collect()
     } else {
         let id: ItemId = id.parse().map_err(|error| Error::NotFound(format!("{id:?}: {error}")))?;

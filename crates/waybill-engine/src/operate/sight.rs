@@ -1,6 +1,8 @@
 use smol_str::SmolStr;
 use waybill_core::Identity;
 
+use crate::Error;
+
 /// How much of a message an operator may see.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sight {
@@ -18,6 +20,17 @@ impl Sight {
             Sight::Outline => false,
             Sight::Bodies { certificates } => identity.is_open_to(certificates),
             Sight::Everything => true,
+        }
+    }
+
+    pub(crate) fn require(&self, identity: &Identity) -> Result<(), Error> {
+        match self {
+            _ if self.opens(identity) => Ok(()),
+            Sight::Outline => Err(Error::Denied("a viewer cannot read bodies".into())),
+            _ => Err(Error::Denied(format!(
+                "this body is only for users who are granted these certificates: {}",
+                identity.certificates.join(", ")
+            ))),
         }
     }
 

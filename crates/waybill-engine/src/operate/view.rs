@@ -80,6 +80,9 @@ pub struct HistoryEntry {
     pub revision: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_message_id: Option<MessageId>,
+    /// The new message of a `resubmitted` entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message_id: Option<MessageId>,
     /// How many entries an `omitted` one stands for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
@@ -126,7 +129,7 @@ impl ItemView {
 }
 
 impl FailureView {
-    fn as_seen(&self, is_open: bool) -> Self {
+    pub(super) fn as_seen(&self, is_open: bool) -> Self {
         FailureView { detail: self.detail.clone().filter(|_| is_open), ..self.clone() }
     }
 }
@@ -222,6 +225,9 @@ impl HistoryEntry {
             }
             Happening::Edited { revision, by } => {
                 HistoryEntry { revision: Some(revision), by: Some(by), ..entry("edited") }
+            }
+            Happening::Resubmitted { message, by } => {
+                HistoryEntry { message_id: Some(message), by: Some(by), ..entry("resubmitted") }
             }
             Happening::Suspended => entry("suspended"),
             Happening::RoutedAsError { error_message } => {

@@ -74,6 +74,7 @@ impl Builder<'_> {
             catalog: self.catalog,
             history: self.config.history.clone(),
             disk_reserve: self.config.disk_reserve,
+            scripts: self.config.scripts.clone(),
             queues: self.queues,
             http_locations: HashMap::default(),
             routes: Routes::new(self.filters),

@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use waybill_config::{OnFailure, ReceiveStep};
 use waybill_core::error_report::Site;
 use waybill_core::recovery::Ending;
-use waybill_core::{Context, QueueId};
+use waybill_core::{Context, QueueId, ResumePoint};
 
 use super::Pipeline;
 use crate::targets::Worker;
@@ -30,6 +30,17 @@ pub(crate) struct Inlet {
 }
 
 impl Inlet {
+    /// Where a body that has reached `point` goes in again, so that its properties are promoted anew.
+    /// What a map or script made is not what the pipeline takes, and an operator's bytes never skip the decoder.
+    pub fn way_back_in(&self, point: ResumePoint, is_edited: bool) -> ResumePoint {
+        let Pipeline { has_decoder, has_maps, has_scripts, .. } = self.pipeline;
+        match point {
+            _ if is_edited && has_decoder => ResumePoint::Pipeline,
+            ResumePoint::Route if !has_maps && !has_scripts => ResumePoint::Document,
+            point => point,
+        }
+    }
+
     pub fn site(&self) -> Site<'_> {
         Site {
             inbound: !self.is_response,

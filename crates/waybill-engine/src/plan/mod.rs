@@ -43,6 +43,7 @@ pub(crate) struct Plan {
     pub catalog: Arc<Catalog>,
     pub history: History,
     pub disk_reserve: u64,
+    pub scripts: waybill_config::Scripts,
     pub queues: HashMap<QueueId, Queue>,
     /// The main queue of each port, group and application.
     pub by_name: HashMap<SmolStr, QueueId>,

@@ -17,6 +17,13 @@ pub trait Parts: Send + Sync {
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Destination>, Problem>;
     fn script(&self, path: &Path, limits: &Scripts) -> Result<Arc<dyn Script>, Problem>;
+    /// An operator's script for `repair`.
+    fn patch(
+        &self,
+        source: &str,
+        limits: &Scripts,
+        catalog: &Arc<Catalog>,
+    ) -> Result<Arc<dyn Step>, Problem>;
     /// Readies the world for a configuration that is about to run.
     fn prepare(&self, config: &Config) -> Vec<Problem>;
 }

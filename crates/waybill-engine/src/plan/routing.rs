@@ -43,6 +43,10 @@ impl Routes {
         }
     }
 
+    pub fn filters(&self) -> &[(QueueId, Filter)] {
+        self.messages.all()
+    }
+
     pub fn has_event_subscribers(&self) -> bool {
         !self.events.is_empty()
     }

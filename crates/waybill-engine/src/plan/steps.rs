@@ -13,6 +13,9 @@ pub(crate) struct Pipeline {
     /// Whether the disassembler's documents fail one by one.
     pub recoverable: bool,
     pub has_scripts: bool,
+    /// Of a way in.
+    pub has_decoder: bool,
+    pub has_maps: bool,
 }
 
 pub(crate) struct PlannedStep {
@@ -77,6 +80,8 @@ impl Builder<'_> {
             let step = self.note(&[path, &["pipeline", &index.to_string()]].concat(), step);
             pipeline.push(step, recoverable, disassembler.is_some());
         }
+        pipeline.has_decoder = steps.iter().any(|step| matches!(step, ReceiveStep::Smime(_)));
+        pipeline.has_maps = maps.is_some();
         pipeline.push(maps, pipeline.recoverable, false);
         pipeline
     }

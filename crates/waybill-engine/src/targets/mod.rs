@@ -25,6 +25,7 @@ use crate::plan::{Owner, Queue};
 use crate::publish::{Draft, promoted_only};
 use crate::shared::Shared;
 
+pub(crate) use outlet::try_steps;
 pub(crate) use playback::{MAX_CALL_LIST, not_handled};
 pub(crate) use scope::Effects;
 pub(crate) use worker::{SCRIPT_STACK, Worker};

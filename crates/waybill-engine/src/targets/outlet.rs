@@ -63,6 +63,7 @@ impl Attempt {
                 .iter()
                 .any(|entry| matches!(entry.what, Happening::Resumed { .. })),
             attempt: item.attempts,
+            repairs: None,
         };
         let mut outlet = Outlet {
             passage,
@@ -92,6 +93,26 @@ impl Attempt {
         };
         (prepared, effects)
     }
+}
+
+/// What the steps make of a message, or None if they consume it. Their effects are dropped.
+pub(crate) fn try_steps(
+    steps: &[PlannedStep],
+    message: &Message,
+    effects: Rc<RefCell<Effects>>,
+    blobs: Arc<dyn Blobs>,
+) -> Result<Option<Document>, Failure> {
+    let passage = Passage {
+        id: message.id,
+        identity: message.identity.clone(),
+        decoded: true,
+        resumed: true,
+        ..Passage::default()
+    };
+    let mut outlet = Outlet { passage, effects, blobs, result: None, suspended: false };
+    let (context, body) = (message.context.clone(), message.body.clone());
+    Link { rest: steps, outlet: &mut outlet }.emit(Document { context, body, extracted: false })?;
+    Ok(outlet.result)
 }
 
 impl Output for Link<'_> {

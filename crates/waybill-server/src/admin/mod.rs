@@ -2,6 +2,7 @@
 
 mod act;
 mod control;
+mod diagnose;
 mod events;
 mod read;
 mod send;
@@ -67,6 +68,7 @@ fn routes() -> Router<Broker> {
         .route("/items", get(read::items))
         .route("/items/{id}", get(read::item))
         .route("/items/{id}/body", get(read::body))
+        .merge(diagnose::routes())
         .route("/events", get(events::events))
         .route("/resume", act(Verb::Resume))
         .route("/move", act(Verb::Move))

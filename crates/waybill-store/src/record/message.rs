@@ -6,7 +6,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use waybill_core::store::Result;
-use waybill_core::{Blob, Body, Context, Identity, Message, MessageId, Origin, ReplyTo, Time};
+use waybill_core::{
+    Blob, Body, Context, Identity, Message, MessageId, Origin, Repairs, ReplyTo, ResumePoint, Time,
+};
 
 use super::{Address, Encoder, unseal};
 
@@ -33,6 +35,8 @@ struct Head<'a> {
     body: BodyRef,
     original: Option<BodyRef>,
     revision: u32,
+    repairs: Cow<'a, Option<Box<Repairs>>>,
+    reached: Option<ResumePoint>,
     identity: Cow<'a, Identity>,
     hops: u32,
     reply_to: Option<ReplyTo>,
@@ -61,6 +65,8 @@ impl Encoder {
             body,
             original,
             revision: message.revision,
+            repairs: Cow::Borrowed(&message.repairs),
+            reached: message.reached,
             identity: Cow::Borrowed(&message.identity),
             hops: message.hops,
             reply_to: message.reply_to,
@@ -94,6 +100,8 @@ pub fn decode(
         body: body(head.body)?,
         original: head.original.map(body).transpose()?,
         revision: head.revision,
+        repairs: head.repairs.into_owned(),
+        reached: head.reached,
         identity: head.identity.into_owned(),
         hops: head.hops,
         reply_to: head.reply_to,

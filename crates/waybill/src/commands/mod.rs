@@ -3,10 +3,14 @@
 mod act;
 mod call;
 mod check;
+mod choice;
 mod demo;
 mod events;
+mod find;
 mod init;
 mod list;
+mod repair;
+mod resubmit;
 mod run;
 mod selection;
 mod send;
@@ -14,6 +18,7 @@ mod show;
 mod status;
 mod switch;
 mod trial;
+mod why;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -46,6 +51,14 @@ pub enum Command {
     List(list::List),
     /// Show an item with its context and history, or print its body
     Show(show::Show),
+    /// Tell what became of a message, open or closed, for each subscriber
+    Find(find::Find),
+    /// Explain a failure: the place in the body, or the subscriptions that nearly matched
+    Why(why::Explain),
+    /// Change parked items, keeping the originals; they stay parked
+    Repair(repair::Repair),
+    /// Send kept bodies through their receive locations again, as new messages
+    Resubmit(resubmit::Resubmit),
     /// Give suspended or dead items fresh retries, from where they stopped
     Resume(act::Items),
     /// Move an application's items to another queue
@@ -81,6 +94,10 @@ impl Command {
             Command::Status => status::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
+            Command::Find(find) => find.run(options),
+            Command::Why(why) => why.run(options),
+            Command::Repair(repair) => repair.run(options),
+            Command::Resubmit(resubmit) => resubmit.run(options),
             Command::Resume(items) => items.resume(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),

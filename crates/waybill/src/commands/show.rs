@@ -23,6 +23,9 @@ pub struct Show {
     /// Print the bytes as they were received
     #[arg(long)]
     original: bool,
+    /// Print what repairs have changed
+    #[arg(long, conflicts_with_all = ["body", "original"])]
+    diff: bool,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +41,9 @@ struct Detail {
 impl Show {
     pub fn run(self, options: &Options) -> Result<()> {
         let client = Client::find(options)?;
+        if self.diff {
+            return super::repair::show_difference(&client, &self.id, options);
+        }
         if self.body || self.original {
             let request = client.request(Method::GET, &["items", &self.id, "body"]);
             let body = client.send(request.query(&BodyQuery { original: self.original }))?;
@@ -54,6 +60,7 @@ impl Show {
         say(format_args!("\nHistory\n{}", detail.history()))?;
         let Detail { item, has_body, .. } = detail;
         let next = [
+            (item.failure.is_some(), format!("why {}", item.id)),
             (has_body, format!("show {} --body", item.id)),
             (item.resumable, format!("resume {}", item.id)),
             (item.state.is_open(), format!("terminate {}", item.id)),
@@ -102,6 +109,7 @@ impl Detail {
                 entry.revision.map(|revision| format!("revision {revision}")),
                 entry.by.as_ref().map(|by| format!("by {by}")),
                 entry.error_message_id.map(|id| format!("as {id}")),
+                entry.message_id.map(|id| format!("as {id}")),
                 entry.count.map(|omitted| format!("{omitted} more")),
             ];
             let parts: Vec<String> = parts.into_iter().flatten().collect();

@@ -6,6 +6,7 @@ mod freight;
 mod support;
 
 mod commands;
+mod diagnosing;
 mod documentation;
 mod failed_messages;
 mod files;
@@ -15,6 +16,7 @@ mod lifecycle;
 mod pulling;
 mod queued;
 mod reloading;
+mod repairing;
 mod requests;
 mod retention;
 mod retries;

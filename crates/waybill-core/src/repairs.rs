@@ -1,0 +1,46 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Name, Property};
+
+/// What operators have changed in a message, over all its revisions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Repairs {
+    /// The body is an operator's.
+    pub body: bool,
+    pub properties: Vec<PropertyRepair>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PropertyRepair {
+    pub name: Name,
+    pub was: Option<Property>,
+    pub is: Option<Property>,
+}
+
+impl Repairs {
+    /// Keeps the first `was`, however often the property is changed.
+    pub fn note(&mut self, repair: PropertyRepair) {
+        match self.properties.iter_mut().find(|earlier| earlier.name == repair.name) {
+            Some(earlier) => earlier.is = repair.is,
+            None => self.properties.push(repair),
+        }
+    }
+
+    /// An operator's values win over what a pipeline promotes.
+    pub fn apply(&self, context: &mut Context) {
+        for PropertyRepair { name, is, .. } in &self.properties {
+            match is {
+                Some(property) => context.set(property.clone()),
+                None => context.retain(|property| property.name != *name),
+            }
+        }
+    }
+
+    /// The context with the values that it had before.
+    pub fn undone(&self, context: &Context) -> Context {
+        let mut context = context.clone();
+        let earlier = self.properties.iter().filter_map(|repair| repair.was.clone());
+        earlier.for_each(|property| context.set(property));
+        context
+    }
+}

@@ -1,0 +1,93 @@
+//! Explaining, finding and mending messages.
+
+use axum::Router;
+use axum::extract::{Extension, Path, Query, Request, State};
+use axum::routing::{get, post};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use waybill_engine::Selection;
+use waybill_engine::diagnosis::{Choice, Repair, Search};
+
+use super::Broker;
+use crate::access::Caller;
+use crate::api::{RepairRequest, ResubmitRequest};
+use crate::reply::{Rejection, Reply};
+use crate::upload;
+
+pub(super) fn routes() -> Router<Broker> {
+    Router::new()
+        .route("/items/{id}/why", get(why))
+        .route("/items/{id}/diff", get(difference))
+        .route("/find", get(find))
+        .route("/repair", post(repair))
+        .route("/resubmit", post(resubmit))
+}
+
+async fn why(
+    State(broker): State<Broker>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+) -> Reply {
+    broker.ask(move |engine| engine.why(&id, &caller.sight)).await
+}
+
+async fn difference(
+    State(broker): State<Broker>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+) -> Reply {
+    broker.ask(move |engine| engine.difference(&id, &caller.sight)).await
+}
+
+async fn find(
+    State(broker): State<Broker>,
+    Extension(caller): Extension<Caller>,
+    Query(search): Query<Search>,
+) -> Reply {
+    broker.ask(move |engine| engine.find(&search, &caller.sight)).await
+}
+
+async fn repair(
+    State(broker): State<Broker>,
+    Extension(Caller { name: by, sight, .. }): Extension<Caller>,
+    request: Request,
+) -> Reply {
+    let RepairRequest { ids, selection, preview, rate, revision, body, body_base64, set, patch } =
+        upload::json(request).await?;
+    let body = match (body, body_base64) {
+        (text, None) => text.map(Into::into),
+        (None, Some(encoded)) => {
+            let bytes = BASE64_STANDARD.decode(encoded);
+            Some(bytes.map_err(|_| Rejection::bad_request("`body_base64` is not base64"))?.into())
+        }
+        _ => return Err(Rejection::bad_request("give `body` or `body_base64`, not both")),
+    };
+    let repair = Repair { body, patch, set: set.into_iter().collect(), revision };
+    let choice = choice(ids, selection)?;
+    if preview {
+        return broker
+            .ask(move |engine| engine.preview_repair(&repair, &choice, &sight, &by))
+            .await;
+    }
+    broker.ask(move |engine| engine.repair(&repair, &choice, rate, &sight, &by)).await
+}
+
+async fn resubmit(
+    State(broker): State<Broker>,
+    Extension(Caller { name: by, sight, .. }): Extension<Caller>,
+    request: Request,
+) -> Reply {
+    let ResubmitRequest { ids, selection, preview, rate } = upload::json(request).await?;
+    let choice = choice(ids, selection)?;
+    if preview {
+        return broker.ask(move |engine| engine.preview_resubmit(&choice, &sight)).await;
+    }
+    broker.ask(move |engine| engine.resubmit(&choice, rate, &sight, &by)).await
+}
+
+fn choice(ids: Vec<String>, selection: Option<Selection>) -> Result<Choice, Rejection> {
+    match (ids.is_empty(), selection) {
+        (true, Some(selection)) => Ok(Choice::Selection(selection)),
+        (false, None) => Ok(Choice::Ids(ids)),
+        _ => Err(Rejection::bad_request("name the items with either `ids` or a `selection`")),
+    }
+}
