@@ -76,6 +76,8 @@ pub(crate) const BUILT_IN: &[(&str, PropertyType, bool)] = &[
     ("XMLNORM.TargetCharset", String, WRITTEN),
     ("XMLNORM.AllowUnrecognizedMessage", Boolean, WRITTEN),
     ("MIME.FileName", String, WRITTEN),
+    ("HTTP.TraceParent", String, WRITTEN),
+    ("HTTP.TraceState", String, WRITTEN),
 ];
 
 pub const MESSAGE_TYPE: Name = Name::built_in("BTS.MessageType");
@@ -150,3 +152,5 @@ pub const HTTP_RESPONSE_STATUS: Name = Name::built_in("HTTP.ResponseStatusCode")
 pub const TARGET_CHARSET: Name = Name::built_in("XMLNORM.TargetCharset");
 pub const ALLOW_UNRECOGNIZED_MESSAGE: Name = Name::built_in("XMLNORM.AllowUnrecognizedMessage");
 pub const MIME_FILE_NAME: Name = Name::built_in("MIME.FileName");
+pub const HTTP_TRACE_PARENT: Name = Name::built_in("HTTP.TraceParent");
+pub const HTTP_TRACE_STATE: Name = Name::built_in("HTTP.TraceState");

@@ -26,4 +26,5 @@ pub use operate::{
     Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
     Selection, Sight, StatusView, SwitchVerb,
 };
+pub use operate::{RetryLayout, SubscriberLayout};
 pub use plan::{Formats, Parts, Position, check};

@@ -67,7 +67,7 @@ pub(crate) fn context(headers: &HeaderMap) -> Result<Context, Rejection> {
         let why = format!("the headers are over the limit of {}", format_size(MAX_KEPT as u64));
         return Err(Rejection::new(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, why));
     }
-    let mut context = Context::default();
+    let mut context = crate::trace::context(headers);
     if !content_type.is_empty() {
         context.write(names::HTTP_CONTENT_TYPE, &*String::from_utf8_lossy(content_type));
     }

@@ -17,7 +17,7 @@ use crate::access::Caller;
 use crate::api::Recorded;
 use crate::reply::{Rejection, Reply, blocking, json};
 use crate::upload::{self, Upload, UploadError};
-use crate::{download, headers};
+use crate::{download, headers, trace};
 
 const MESSAGE_ID: HeaderName = HeaderName::from_static("waybill-message-id");
 
@@ -86,7 +86,8 @@ fn answered(Answer { is_nack, content_type, body }: Answer) -> Response {
 
 pub(crate) async fn record(recorder: Recorder, caller: Caller, request: Request) -> Reply {
     let key = headers::idempotency_key(request.headers())?;
-    let envelope = Envelope { context: Context::default(), identity: caller.identity(), key };
+    let context = trace::context(request.headers());
+    let envelope = Envelope { context, identity: caller.identity(), key };
     let calls = upload::json_text(request.into_body(), Recorder::MAX_SIZE).await?;
     let id = recorder.record(envelope.around(calls.into())).await?;
     Ok(json(StatusCode::ACCEPTED, &Recorded { id }))

@@ -11,6 +11,7 @@ mod intake;
 mod listen;
 mod pull;
 mod reply;
+mod trace;
 mod upload;
 
 use std::sync::Arc;

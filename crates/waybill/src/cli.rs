@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
+use clap_complete::Shell;
 use reqwest::Url;
 use waybill_config::Problems;
 
 use crate::commands::Command;
-use crate::output::{note, quoted};
+use crate::output::{note, quoted, say};
 
 pub const DEFAULT_CONFIG: &str = "waybill.yaml";
 
@@ -80,6 +81,13 @@ fn admin_url(text: &str) -> Result<Url, &'static str> {
     url.ok_or("write it as http://HOST:PORT")
 }
 
+pub fn completions(shell: Shell) -> Result<()> {
+    // Written straight to standard output, a closed pipe would be a panic.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "waybill", &mut script);
+    say(String::from_utf8(script)?.trim_end())
+}
+
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let Cli { options, command } = Cli::parse();
@@ -93,8 +101,6 @@ pub fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

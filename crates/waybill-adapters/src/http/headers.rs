@@ -6,12 +6,16 @@ use reqwest::header::{
     CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderMap, HeaderName, HeaderValue, TRANSFER_ENCODING,
 };
 use waybill_config::{HttpTransport, Problem};
-use waybill_core::{Context, Delivery, Failure, names};
+use waybill_core::{Context, Delivery, Failure, Name, names};
 
 use crate::template::{Field, Template};
 
 const ATTEMPT: HeaderName = HeaderName::from_static("waybill-attempt");
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
+const TRACE: [(HeaderName, Name); 2] = [
+    (HeaderName::from_static("traceparent"), names::HTTP_TRACE_PARENT),
+    (HeaderName::from_static("tracestate"), names::HTTP_TRACE_STATE),
+];
 const MAX_VALUE_BYTES: usize = 32 << 10;
 
 pub(super) struct Headers {
@@ -64,6 +68,9 @@ impl Headers {
             (ATTEMPT, delivery.attempt.into()),
             (IDEMPOTENCY_KEY, key),
         ]);
+        headers.extend(TRACE.into_iter().filter_map(|(header, property)| {
+            Some((header, message.context.text(&property)?.parse::<HeaderValue>().ok()?))
+        }));
         for (name, template) in &self.templates {
             // Only `from_bytes` takes text outside ASCII.
             let value = HeaderValue::from_bytes(template.render(message, append).await?.as_bytes());

@@ -118,6 +118,7 @@ impl Door {
         };
         loop {
             let (plan, location) = self.open(0)?;
+            let counted = location.clone();
             let answer = match &mut memo {
                 Some(memo) if memo.is_receipt() => {
                     self.take_fetched(plan, location, &message, memo).await?
@@ -125,6 +126,7 @@ impl Door {
                 memo => self.take_once(plan, location, &message, memo.as_mut(), None).await?,
             };
             if let Some(accepted) = answer {
+                counted.accepted.fetch_add(1, Ordering::Relaxed);
                 return Ok(accepted);
             }
             if let Some(memo) = &mut memo

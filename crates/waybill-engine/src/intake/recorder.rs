@@ -56,8 +56,15 @@ impl Recorder {
         }
         let (id, received) = (shared.ids.message().map_err(refusal)?, shared.now());
         let deadline = lifetime.map(|lifetime| received + lifetime);
-        let message =
-            Message { id, received, body: text.into(), identity, deadline, ..Message::default() };
+        let message = Message {
+            id,
+            received,
+            context: arrival.context,
+            body: text.into(),
+            identity,
+            deadline,
+            ..Message::default()
+        };
         loop {
             let submission = {
                 let plan = shared.plan();

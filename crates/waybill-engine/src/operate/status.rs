@@ -34,7 +34,8 @@ pub struct PortView {
 pub struct LocationView {
     pub state: Position,
     pub address: SmolStr,
-    /// Since the configuration was loaded.
+    /// Like `refused`, since the configuration was loaded.
+    pub accepted: u64,
     pub refused: u64,
 }
 
@@ -85,6 +86,7 @@ impl Engine {
             let view = LocationView {
                 state: if location.is_started() { Position::Started } else { Position::Stopped },
                 address: location.address.clone(),
+                accepted: location.accepted.load(Ordering::Relaxed),
                 refused: location.refusals.load(Ordering::Relaxed),
             };
             status.locations.insert(format_smolstr!("{}/{}", location.port, location.name), view);

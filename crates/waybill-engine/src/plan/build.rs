@@ -20,6 +20,7 @@ pub(super) struct Builder<'a> {
     pub problems: Vec<Problem>,
     pub queues: HashMap<QueueId, Queue>,
     pub registry: Registry,
+    filter_texts: HashMap<QueueId, String>,
     previous: &'a Registry,
     taken: HashSet<QueueId>,
 }
@@ -39,6 +40,7 @@ impl Plan {
             catalog: Arc::new(catalog(config, &*formats, &mut problems)),
             formats,
             filters: Vec::new(),
+            filter_texts: HashMap::default(),
             problems,
             queues: HashMap::default(),
             previous,
@@ -75,6 +77,7 @@ impl Builder<'_> {
             history: self.config.history.clone(),
             disk_reserve: self.config.disk_reserve,
             queues: self.queues,
+            filter_texts: self.filter_texts,
             http_locations: HashMap::default(),
             routes: Routes::new(self.filters),
         };
@@ -140,6 +143,7 @@ impl Builder<'_> {
         ignore_case: bool,
     ) {
         let Some(text) = filter else { return };
+        self.filter_texts.insert(entry.queue, text.into());
         let parsed = Filter::parse(text, &self.catalog)
             .map_err(|error| Problem::error(error.message).help(error.help).offset(error.offset));
         let filter = self.note(&[&entry.section, name, "filter"], parsed);

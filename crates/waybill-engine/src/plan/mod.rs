@@ -48,6 +48,8 @@ pub(crate) struct Plan {
     pub by_name: HashMap<SmolStr, QueueId>,
     pub http_locations: HashMap<String, Arc<Location>>,
     pub routes: Routes,
+    /// Each subscription as it was written.
+    pub filter_texts: HashMap<QueueId, String>,
 }
 
 impl Plan {

@@ -35,6 +35,7 @@ pub(crate) struct Location {
     /// An ordered location takes one message at a time, first come first served.
     pub turn: Option<tokio::sync::Mutex<()>>,
     pub switch: Switch,
+    pub accepted: AtomicU64,
     pub refusals: AtomicU64,
     port_switch: Arc<Switch>,
 }
@@ -155,6 +156,7 @@ impl Builder<'_> {
             window: settings.window.as_ref().map(window),
             turn: settings.ordered.then(Default::default),
             switch: entry.switch(name, settings.renamed_from.as_deref(), settings.state.into()),
+            accepted: AtomicU64::new(0),
             refusals: AtomicU64::new(0),
             port_switch: port.switch.clone(),
         })

@@ -18,7 +18,7 @@ impl Draft<'_> {
         calls: &Calls,
         mut message: Message,
     ) -> Result<()> {
-        message.context = context(application, component, calls);
+        describe(&mut message.context, application, component, calls);
         let mut item = Item::new(&message, application.queue, self.now);
         item.queue = application.queue_for(&item, &message);
         let band = Calls::TOP_PRIORITY - calls.priority.unwrap_or(Calls::DEFAULT_PRIORITY);
@@ -64,8 +64,7 @@ impl Draft<'_> {
     }
 }
 
-fn context(application: &Application, component: &str, calls: &Calls) -> Context {
-    let mut context = Context::default();
+fn describe(context: &mut Context, application: &Application, component: &str, calls: &Calls) {
     context.promote(names::QC_APPLICATION, application.name.clone());
     context.promote(names::QC_COMPONENT, component);
     if let Some(label) = &calls.label {
@@ -77,5 +76,4 @@ fn context(application: &Application, component: &str, calls: &Calls) -> Context
     if let Some(priority) = calls.priority {
         context.write(names::QC_PRIORITY, i64::from(priority));
     }
-    context
 }

@@ -3,6 +3,7 @@
 mod act;
 mod control;
 mod events;
+mod metrics;
 mod read;
 mod send;
 
@@ -63,6 +64,7 @@ fn routes() -> Router<Broker> {
     let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
     let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
     let api = Router::new()
+        .route("/layout", get(read::layout))
         .route("/status", get(read::status))
         .route("/items", get(read::items))
         .route("/items/{id}", get(read::item))
@@ -79,7 +81,10 @@ fn routes() -> Router<Broker> {
         .route("/shutdown", post(control::shutdown))
         .route("/ports/{port}/messages", post(send::message))
         .route("/apps/{application}/{component}", post(send::calls));
-    Router::new().route(HEALTH, get(read::health)).nest(PREFIX, api)
+    Router::new()
+        .route(HEALTH, get(read::health))
+        .route("/metrics", get(metrics::metrics))
+        .nest(PREFIX, api)
 }
 
 impl Routes for Admin {

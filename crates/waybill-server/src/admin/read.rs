@@ -17,6 +17,10 @@ pub(super) async fn health(State(broker): State<Broker>) -> Reply {
     }
 }
 
+pub(super) async fn layout(State(broker): State<Broker>) -> Reply {
+    broker.ask(|engine| Ok(engine.layout())).await
+}
+
 pub(super) async fn status(State(broker): State<Broker>) -> Reply {
     broker.ask(Engine::status).await
 }

@@ -2,6 +2,7 @@
 
 mod control;
 pub(crate) mod files;
+pub(crate) mod log;
 pub(crate) mod process;
 
 use std::io::ErrorKind;

@@ -1,10 +1,9 @@
 //! What a broker needs of the process that it has to itself: a log, and the signals.
 
-use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::{env, thread};
+use std::{io, thread};
 
 use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -14,19 +13,22 @@ use tracing::level_filters::LevelFilter;
 use waybill_engine::SystemClock;
 
 use super::Broker;
-use crate::cli::Usage;
+use super::log::{self, LogFormat};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    Service,
+    Service(LogFormat),
     /// It tells of its failures itself, so it logs none, and it ends when its terminal closes.
     Demo,
 }
 
 /// Starts a broker that logs to standard error and obeys signals.
 pub fn start(file: &Path, purpose: Purpose) -> Result<Broker> {
-    let is_service = purpose == Purpose::Service;
-    start_log(if is_service { LevelFilter::INFO } else { LevelFilter::ERROR })?;
+    let is_service = purpose != Purpose::Demo;
+    match purpose {
+        Purpose::Service(format) => log::start(LevelFilter::INFO, format)?,
+        Purpose::Demo => log::start(LevelFilter::ERROR, LogFormat::Text)?,
+    }
     // Caught first, so that a signal during the start waits for it.
     let mut signals = catch_signals().context("cannot catch signals")?;
     let broker = Broker::start(file, Arc::new(SystemClock::default()))?;
@@ -43,20 +45,6 @@ pub fn start(file: &Path, purpose: Purpose) -> Result<Broker> {
         }
     })?;
     Ok(broker)
-}
-
-fn start_log(default: LevelFilter) -> Result<()> {
-    let level = match env::var("WAYBILL_LOG") {
-        Ok(level) if !level.is_empty() => level.parse().map_err(|_| {
-            Usage("WAYBILL_LOG must be off, error, warn, info, debug or trace".into())
-        })?,
-        _ => default,
-    };
-    let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
-    let log = tracing_subscriber::fmt().with_max_level(level).with_target(false);
-    // Reporting that standard error is closed, on standard error, would panic.
-    log.log_internal_errors(false).with_writer(io::stderr).with_ansi(colour).init();
-    Ok(())
 }
 
 /// A second SIGTERM or SIGINT ends the process at once, which loses nothing that was acknowledged.

@@ -31,7 +31,7 @@ pub enum Command {
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
     /// Run the broker
-    Run,
+    Run(run::Run),
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -64,6 +64,8 @@ pub enum Command {
     Events(events::Events),
     /// Print the JSON Schema of the configuration
     Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -73,7 +75,7 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
-            Command::Run => run::run(options),
+            Command::Run(run) => run.run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),
@@ -90,6 +92,7 @@ impl Command {
             Command::Unenlist(switch) => switch.run("unenlist", options),
             Command::Events(events) => events.run(options),
             Command::Schema => check::schema(),
+            Command::Completions { shell } => crate::cli::completions(shell),
         }
     }
 }

@@ -4,10 +4,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use clap::Args;
 use reqwest::Method;
 use serde_json::json;
 use waybill_server::api::Reloaded;
 
+use crate::broker::log::LogFormat;
 use crate::broker::process::{self, Purpose};
 use crate::cli::Options;
 use crate::client::{Client, Refused};
@@ -15,21 +17,33 @@ use crate::output::{self, note, say};
 
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn run(options: &Options) -> Result<()> {
-    let broker = process::start(options.existing_config()?, Purpose::Service)?;
-    if !broker.warnings().is_empty() {
-        note(broker.warnings());
+#[derive(Args)]
+pub struct Run {
+    /// How the log on standard error is written
+    #[arg(long, env = "WAYBILL_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+impl Run {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let broker = process::start(options.existing_config()?, Purpose::Service(self.log_format))?;
+        let logs_json = self.log_format == LogFormat::Json;
+        match broker.warnings() {
+            warnings if warnings.is_empty() => {}
+            warnings if logs_json => tracing::warn!("{warnings}"),
+            warnings => note(warnings),
+        }
+        let presence = broker.presence();
+        if options.json || logs_json {
+            say(json!(presence))?;
+        } else {
+            let (listen, admin) = (presence.url(presence.listen), presence.url(presence.admin));
+            say(format_args!(
+                "Waybill is listening on {listen} (admin: {admin}). Ctrl-C stops it."
+            ))?;
+        }
+        broker.wait()
     }
-    let presence = broker.presence();
-    if options.json {
-        output::json(&presence)?;
-    } else {
-        say(format_args!(
-            "Waybill is listening on http://{} (admin: http://{}). Ctrl-C stops it.",
-            presence.listen, presence.admin
-        ))?;
-    }
-    broker.wait()
 }
 
 pub fn reload(options: &Options) -> Result<()> {
