@@ -8,6 +8,7 @@ mod events;
 mod excerpt;
 mod find;
 mod groups;
+mod layout;
 mod list;
 mod move_to;
 mod near_miss;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 pub use act::{Action, Report};
 pub(crate) use groups::release_held;
+pub use layout::{RetryLayout, SubscriberLayout};
 pub use list::Selection;
 pub use move_to::Edit;
 pub(crate) use move_to::leave_removed_queues;

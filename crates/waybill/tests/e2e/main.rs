@@ -13,6 +13,7 @@ mod files;
 mod interchanges;
 mod large;
 mod lifecycle;
+mod monitoring;
 mod pulling;
 mod queued;
 mod reloading;
