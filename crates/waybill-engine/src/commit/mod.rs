@@ -101,7 +101,7 @@ impl Shared {
             let sender = sender.clone();
             submission.then(move |verdict| drop(sender.send((index, verdict))))
         });
-        self.tell(Command::SubmitAll(numbered.collect()));
+        self.tell(Command::All(numbered.map(Command::Submit).collect()));
         drop(sender);
         receiver.into_iter().for_each(|(index, verdict)| verdicts[index] = verdict);
         verdicts

@@ -38,7 +38,8 @@ const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
 
 pub(crate) enum Command {
     Submit(Submission),
-    SubmitAll(Vec<Submission>),
+    /// These reach one commit together.
+    All(Vec<Command>),
     /// An attempt has ended. Without a submission, its outcome could not be recorded.
     Finished {
         queue: QueueId,
@@ -123,9 +124,7 @@ impl Hub {
     fn handle(&mut self, command: Command) {
         match command {
             Command::Submit(submission) => self.admit(submission),
-            Command::SubmitAll(submissions) => {
-                submissions.into_iter().for_each(|submission| self.admit(submission))
-            }
+            Command::All(commands) => commands.into_iter().for_each(|command| self.handle(command)),
             Command::Finished { queue, item, message, submission } => {
                 self.finish(queue, item, message, submission)
             }

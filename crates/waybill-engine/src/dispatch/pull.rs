@@ -10,9 +10,9 @@ use waybill_core::store::Result;
 use waybill_core::{Class, Failure, IdError, Item, ItemId, Leg, Message, QueueId, Stage, code};
 
 use super::leases::{Consumer, Lease};
-use super::{Hub, unmade_attempt};
+use super::{Command, Hub, unmade_attempt};
 use crate::plan::Owner;
-use crate::publish::Draft;
+use crate::publish::{Draft, promoted_only};
 use crate::targets;
 
 #[derive(Debug, Default)]
@@ -94,16 +94,13 @@ impl Hub {
         for Ack { receipt, handled } in request.ack {
             match redeem(receipt) {
                 Some(lease) if lease.item.progress.leg == Leg::ExceptionClass && !handled => {
-                    failed.push((lease.item, targets::not_handled()));
+                    failed.push((lease, targets::not_handled()));
                 }
                 lease => done.extend(lease),
             }
         }
         failed.extend(
-            request
-                .fail
-                .into_iter()
-                .filter_map(|nack| Some((redeem(nack.receipt)?.item, nack.into()))),
+            request.fail.into_iter().filter_map(|nack| Some((redeem(nack.receipt)?, nack.into()))),
         );
         let deadline = if request.max == 0 { now } else { now + request.wait };
         lane.leases.consumers.push_back(Consumer {
@@ -119,7 +116,8 @@ impl Hub {
         if !has_work {
             self.serve(queue, now);
         }
-        let concluded = self.acknowledge(done).and_then(|()| self.fail_leases(failed));
+        let concluded = self.acknowledge(done.into_iter());
+        self.fail_leases(queue, failed);
         self.unless_fault(concluded);
     }
 
@@ -133,47 +131,46 @@ impl Hub {
     pub(super) fn offer(&mut self, item: Item, message: Arc<Message>) {
         let Some(lane) = self.lanes.get_mut(&item.queue) else { return };
         self.pulling.insert(item.queue);
-        lane.leases.offer(item, message);
+        let is_as_stored = lane.queue.offers_as_stored(&item);
+        lane.leases.offer(item, message, is_as_stored);
     }
 
-    fn acknowledge(&mut self, leases: Vec<Lease>) -> Result<()> {
+    fn acknowledge(&mut self, leases: impl Iterator<Item = Box<Lease>>) -> Result<()> {
         let (shared, plan) = (self.shared.clone(), self.plan.clone());
         let mut draft = Draft::new(&shared, &plan);
-        for Lease { item, promoted, is_awaited, .. } in leases {
-            let is_heard_of = is_awaited
-                || plan.routes.has_acknowledgement_subscribers()
-                || item.progress.leg == Leg::ExceptionClass;
-            let message = if is_heard_of {
-                shared.store.message(item.message.key()).ok().flatten()
-            } else {
-                None
-            };
-            draft.succeed(item, message.as_ref(), || promoted)?;
+        for lease in leases {
+            let Lease { item, message, .. } = *lease;
+            draft.succeed(item, Some(&message), || promoted_only(&message.context))?;
             self.admit(draft.take().lazy_if_it_only_closes());
         }
         Ok(())
     }
 
-    fn fail_leases(&mut self, failures: Vec<(Item, Failure)>) -> Result<()> {
-        if failures.is_empty() {
-            return Ok(());
-        }
-        let keys: Vec<u64> = failures.iter().map(|(item, _)| item.message.key()).collect();
-        let mut draft = Draft::new(&self.shared, &self.plan);
-        for ((mut item, mut failure), message) in
-            failures.into_iter().zip(self.shared.store.messages(&keys)?)
-        {
-            if matches!(self.plan.owner(item.queue), Some(Owner::Application(_))) {
-                failure.stage = Stage::Play;
-            }
-            item.interruptions = 0;
-            match message {
-                Ok(Some(message)) => draft.fail(item, &message, failure)?,
-                _ => draft.suspend_damaged(item, "its message can no longer be read")?,
-            }
-            self.batch.push(draft.take());
-        }
-        Ok(())
+    /// Recovery takes far more deciding than success, so it is done off this thread, like any other attempt's.
+    fn fail_leases(&mut self, queue: QueueId, failures: Vec<(Box<Lease>, Failure)>) {
+        let Some(lane) = self.lanes.get_mut(&queue).filter(|_| !failures.is_empty()) else {
+            return;
+        };
+        let stage = if matches!(lane.queue.owner, Owner::Application(_)) {
+            Stage::Play
+        } else {
+            Stage::Transmit
+        };
+        lane.running.extend(failures.iter().map(|(lease, _)| lease.item.id));
+        let shared = self.shared.clone();
+        self.shared.runtime.spawn_blocking(move || {
+            let ended = failures.into_iter().map(|(lease, failure)| {
+                let Lease { item, message, is_as_stored, .. } = *lease;
+                targets::lease_failed(
+                    &shared,
+                    item,
+                    message,
+                    is_as_stored,
+                    Failure { stage, ..failure },
+                )
+            });
+            shared.tell(Command::All(ended.collect()));
+        });
     }
 
     pub(super) fn expire_pulls(&mut self, now: Instant) {
@@ -191,13 +188,9 @@ impl Hub {
             let why = "the consumer's lease ran out before it acknowledged the message";
             let expired = leases.expire(now).into_iter();
             let expired = expired.map(|lease| {
-                (
-                    lease.item,
-                    Failure::new(Class::InDoubt, code::LEASE_EXPIRED, Stage::Transmit, why),
-                )
+                (lease, Failure::new(Class::InDoubt, code::LEASE_EXPIRED, Stage::Transmit, why))
             });
-            let failed = self.fail_leases(expired.collect());
-            self.unless_fault(failed);
+            self.fail_leases(queue, expired.collect());
             if unwanted {
                 self.withdraw_offers(queue);
             }

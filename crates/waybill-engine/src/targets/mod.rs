@@ -59,8 +59,16 @@ impl Attempt {
         });
     }
 
-    /// Hands the hub what `decide` makes of the attempt. A conflict spends no attempt: it is simply made again.
     fn conclude(self, decide: impl FnOnce(&mut Draft, Item, &Message) -> Result<Submission>) {
+        let shared = self.shared.clone();
+        shared.tell(self.conclusion(decide));
+    }
+
+    /// What `decide` makes of the attempt, for the hub. A conflict spends no attempt: it is simply made again.
+    fn conclusion(
+        self,
+        decide: impl FnOnce(&mut Draft, Item, &Message) -> Result<Submission>,
+    ) -> Command {
         let Attempt { shared, item, message } = self;
         let (queue, id, plan) = (item.queue, item.id, shared.plan());
         let decided = decide(
@@ -77,13 +85,31 @@ impl Attempt {
                     }
                 })
             });
-        shared.tell(Command::Finished {
+        Command::Finished {
             queue,
             item: id,
             message,
             submission: submission.map(Submission::lazy_if_it_only_closes),
-        });
+        }
     }
+}
+
+/// A pull consumer has failed the item, or let its lease run out.
+pub(crate) fn lease_failed(
+    shared: &Arc<Shared>,
+    item: Item,
+    message: Arc<Message>,
+    is_as_stored: bool,
+    failure: Failure,
+) -> Command {
+    Attempt { shared: shared.clone(), item, message }.conclusion(|draft, item, at_hand| {
+        match (!is_as_stored).then(|| shared.scanner.message(item.message.key())) {
+            None => draft.fail(item, at_hand, failure),
+            Some(Ok(Some(stored))) => draft.fail(item, &stored, failure),
+            Some(_) => draft.suspend_damaged(item, "its message can no longer be read"),
+        }?;
+        Ok(draft.take())
+    })
 }
 
 impl Draft<'_> {
