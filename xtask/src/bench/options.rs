@@ -19,7 +19,7 @@ pub struct Options {
     /// Runs to take the median of
     #[arg(long, default_value = "3")]
     pub(super) runs: NonZeroUsize,
-    /// Messages in flight in end-to-end, storm and subscriptions [default: each row's own]
+    /// Messages in flight in the rows that vary it [default: each row's own]
     #[arg(long, value_delimiter = ',', value_name = "N")]
     in_flight: Vec<NonZeroU64>,
     /// Publishing connections; RabbitMQ always has one [default: each system's own]
@@ -55,6 +55,10 @@ pub(super) enum Row {
     Files,
     /// Parse, validate, promote and route
     Xml,
+    /// A request goes to a destination, and its response back to the caller
+    TwoWay,
+    /// Delivery in order for each of 1,000 keys, beside the same with no order
+    Ordered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

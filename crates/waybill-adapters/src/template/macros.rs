@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jiff::ZonedDateTime;
 use jiff::tz::{Offset, TimeZone};
 use waybill_config::Problem;
-use waybill_core::{Message, Name, names};
+use waybill_core::{Message, names};
 
 use super::{Field, property};
 
@@ -13,7 +13,7 @@ use super::{Field, property};
 pub(crate) enum Macro {
     MessageId,
     SourceFileName,
-    Property(&'static str),
+    SourceParty,
     Utc(&'static str),
     /// Followed by the offset from UTC.
     Local(&'static str),
@@ -22,7 +22,7 @@ pub(crate) enum Macro {
 const DATE_AND_TIME: &str = "%Y-%m-%dT%H%M%S";
 const TIME: &str = "%H%M%S";
 
-const MACROS: [(&str, Macro); 11] = [
+const MACROS: [(&str, Macro); 8] = [
     ("MessageID", Macro::MessageId),
     ("SourceFileName", Macro::SourceFileName),
     ("datetime", Macro::Utc(DATE_AND_TIME)),
@@ -30,10 +30,7 @@ const MACROS: [(&str, Macro); 11] = [
     ("datetime.tz", Macro::Local(DATE_AND_TIME)),
     ("time", Macro::Utc(TIME)),
     ("time.tz", Macro::Local(TIME)),
-    ("SourceParty", Macro::Property("BTS.SourceParty")),
-    ("SourcePartyQualifier", Macro::Property("BTS.SourcePartyQualifier")),
-    ("DestinationParty", Macro::Property("BTS.DestinationParty")),
-    ("DestinationPartyQualifier", Macro::Property("BTS.DestinationPartyQualifier")),
+    ("SourceParty", Macro::SourceParty),
 ];
 
 pub(super) fn named(name: &str) -> Result<Field, Problem> {
@@ -55,7 +52,7 @@ impl Macro {
                 let path = property(message, &names::FILE_RECEIVED_FILE_NAME)?;
                 path.rsplit('/').next().unwrap_or_default().to_owned().into()
             }
-            Macro::Property(name) => property(message, &Name::new(name))?,
+            Macro::SourceParty => property(message, &names::SOURCE_PARTY_ID)?,
             Macro::Utc(format) => received.strftime(format).to_string().into(),
             Macro::Local(format) => {
                 with_offset(&received.to_zoned_datetime(TimeZone::system()), format).into()

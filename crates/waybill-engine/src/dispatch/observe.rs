@@ -124,16 +124,18 @@ impl Hub {
     /// The transaction changed nothing, so the attempts that it would have recorded are not made.
     pub(super) fn retract(&mut self, transaction: Transaction) {
         for change in transaction.changes {
-            let Change::Item { to: Some(item), .. } = change else { continue };
+            let Change::Item { from, to: Some(item) } = change else { continue };
             let Some(lane) = self.lanes.get_mut(&item.queue) else { continue };
             if item.state == State::Active {
                 self.claimed.remove(&item.id);
                 lane.claiming -= 1;
             }
-            // The item may have changed under a follower in memory, or under the holder of its key.
-            let held = !lane.running.contains(&item.id)
-                && !lane.leases.holds(item.id)
-                && lane.turns.release(item.id);
+            // A recorded attempt keeps its key until a commit ends it. One that never began gives it up here.
+            let is_under_way = from.is_some_and(|slot| slot.tally.state == State::Active)
+                || self.claimed.contains_key(&item.id)
+                || lane.running.contains(&item.id)
+                || lane.leases.holds(item.id);
+            let held = !is_under_way && lane.turns.release(item.id);
             if item.state == State::Active || held {
                 lane.reread();
                 self.dirty.insert(item.queue);

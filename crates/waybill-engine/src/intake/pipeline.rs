@@ -65,6 +65,12 @@ struct Link<'a, 'b> {
     collector: &'a mut Collector<'b>,
 }
 
+fn name_sender(context: &mut Context, identity: &Identity) {
+    if let Some(sender) = identity.sender() {
+        context.write(names::SOURCE_PARTY_ID, sender.clone());
+    }
+}
+
 impl Run<'_> {
     pub fn process(
         &self,
@@ -104,9 +110,7 @@ impl Run<'_> {
         if context.get(&names::INTERCHANGE_ID).is_none() {
             context.write(names::INTERCHANGE_ID, passage.id.to_smolstr());
         }
-        if let Some(sender) = passage.identity.sender() {
-            context.write(names::SOURCE_PARTY_ID, sender.clone());
-        }
+        name_sender(context, &passage.identity);
     }
 
     pub fn fail_whole(&self, document: Document, passage: &Passage, failure: Failure) -> Halt {
@@ -116,7 +120,9 @@ impl Run<'_> {
     }
 
     /// What fails before it is decrypted is guarded as if it had been.
-    fn failure(&self, document: Document, mut identity: Identity, mut failed: Failed) -> Fate {
+    fn failure(&self, mut document: Document, mut identity: Identity, mut failed: Failed) -> Fate {
+        // An interchange fails with the context that it came with, but its party may have been resolved since.
+        name_sender(&mut document.context, &identity);
         failed.undecrypted &= !self.inlet.decrypts.is_empty();
         if failed.undecrypted {
             let missing: Vec<_> = self

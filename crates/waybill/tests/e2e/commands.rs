@@ -96,9 +96,7 @@ fn send_submits_files_through_a_ports_pipeline_and_leaves_them() {
     broker.write("a.txt", "1\n2");
     broker.write("b.txt", "3");
     broker.ok(&["send", "in", "a.txt", "b.txt"]);
-    // Files are sent side by side, so only each one's own documents are in order.
-    let sent = bodies(&broker.take("out", 3)).concat();
-    assert!(sent == "123" || sent == "312", "{sent}");
+    assert_eq!(bodies(&broker.take("out", 3)), ["1", "2", "3"]);
     assert_eq!(broker.read("b.txt"), "3");
     assert_contains(&broker.fails(&["send", "nowhere", "a.txt"]), "nowhere");
     assert_contains(&broker.fails(&["send", "in", "missing.txt"]), "missing.txt");

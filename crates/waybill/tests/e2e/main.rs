@@ -5,12 +5,16 @@
 mod freight;
 mod support;
 
+mod acknowledgements;
 mod commands;
+mod dynamic;
 mod failed_messages;
 mod files;
+mod groups;
 mod interchanges;
 mod large;
 mod lifecycle;
+mod ordered;
 mod pulling;
 mod queued;
 mod reloading;
@@ -18,3 +22,7 @@ mod requests;
 mod retention;
 mod retries;
 mod routing;
+mod scheduling;
+mod security;
+mod steps;
+mod two_way;

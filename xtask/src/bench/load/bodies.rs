@@ -7,35 +7,43 @@ use anyhow::{Context, Result, ensure};
 pub const BODY_SIZE: usize = 1024;
 const DIGITS: usize = 12;
 const POOL_SIZE: usize = 1 << 20;
+const ESCAPED_IN_JSON: &[u8] = b"\"\\";
 
 /// Each body's text is a slice of one random pool, so making or checking it is a single pass.
 pub struct Bodies {
     head: &'static str,
-    tail: &'static str,
+    /// Of one length. The bodies take them in turn.
+    tails: Vec<String>,
     pool: Vec<u8>,
 }
 
 impl Bodies {
     pub fn plain() -> Self {
-        Self::new("", "", b"")
+        Self::new("", vec![String::new()], b"")
     }
 
     /// JSON documents: `head` opens a string, which `tail` closes.
     pub fn json(head: &'static str, tail: &'static str) -> Self {
-        Self::new(head, tail, b"\"\\")
+        Self::new(head, vec![tail.to_owned()], ESCAPED_IN_JSON)
     }
 
-    fn new(head: &'static str, tail: &'static str, excluded: &[u8]) -> Self {
+    /// JSON documents whose `key` takes so many values in turn.
+    pub fn keyed(keys: u16) -> Self {
+        let tails = (0..keys).map(|key| format!(r#"","key":"{key:05}"}}"#));
+        Self::new(r#"{"note":""#, tails.collect(), ESCAPED_IN_JSON)
+    }
+
+    fn new(head: &'static str, tails: Vec<String>, excluded: &[u8]) -> Self {
         let mut random = fastrand::Rng::with_seed(1);
         let printable = std::iter::repeat_with(|| random.u8(b' '..=b'~'));
         let allowed = printable.filter(|byte| !excluded.contains(byte));
-        Self { head, tail, pool: allowed.take(POOL_SIZE + BODY_SIZE).collect() }
+        Self { head, tails, pool: allowed.take(POOL_SIZE + BODY_SIZE).collect() }
     }
 
     pub fn append(&self, sequence: u64, out: &mut Vec<u8>) {
         write!(out, "{}{sequence:0DIGITS$}", self.head).expect("a Vec takes any write");
         out.extend_from_slice(self.text(sequence));
-        out.extend_from_slice(self.tail.as_bytes());
+        out.extend_from_slice(self.tail(sequence));
     }
 
     pub fn make(&self, sequence: u64) -> Vec<u8> {
@@ -47,19 +55,23 @@ impl Bodies {
     /// The sequence number of a body that arrived intact.
     pub fn identify(&self, body: &[u8]) -> Result<u64> {
         let split = || {
-            let inner = body.strip_prefix(self.head.as_bytes())?;
-            let (digits, text) =
-                inner.strip_suffix(self.tail.as_bytes())?.split_at_checked(DIGITS)?;
-            Some((str::from_utf8(digits).ok()?.parse().ok()?, text))
+            let (digits, rest) =
+                body.strip_prefix(self.head.as_bytes())?.split_at_checked(DIGITS)?;
+            Some((str::from_utf8(digits).ok()?.parse().ok()?, rest))
         };
-        let (sequence, text) = split().context("a message arrived without its sequence number")?;
-        ensure!(text == self.text(sequence), "message {sequence} arrived changed");
+        let (sequence, rest) = split().context("a message arrived without its sequence number")?;
+        let text = rest.strip_suffix(self.tail(sequence));
+        ensure!(text == Some(self.text(sequence)), "message {sequence} arrived changed");
         Ok(sequence)
     }
 
     fn text(&self, sequence: u64) -> &[u8] {
         let start = (sequence as usize).wrapping_mul(BODY_SIZE + 7) % POOL_SIZE;
-        &self.pool[start..][..BODY_SIZE - DIGITS - self.head.len() - self.tail.len()]
+        &self.pool[start..][..BODY_SIZE - DIGITS - self.head.len() - self.tails[0].len()]
+    }
+
+    fn tail(&self, sequence: u64) -> &[u8] {
+        self.tails[sequence as usize % self.tails.len()].as_bytes()
     }
 }
 

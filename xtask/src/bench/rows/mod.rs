@@ -3,9 +3,11 @@
 mod backlog;
 mod end_to_end;
 mod files;
+mod ordered;
 mod script;
 mod storm;
 mod subscriptions;
+mod two_way;
 mod xml;
 
 use anyhow::Result;
@@ -22,5 +24,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
         Row::Xml => xml::table(bench).await,
+        Row::TwoWay => two_way::table(bench).await,
+        Row::Ordered => ordered::table(bench).await,
     }
 }

@@ -96,7 +96,8 @@ fn a_file_that_kills_the_broker_on_the_way_in_is_suspended() {
     );
     let poison = "x\n".repeat(10_000_000);
     broker.write("in/poison.txt", &poison);
-    for _ in 0..2 {
+    // Once among others, and three times alone.
+    for _ in 0..4 {
         // The system kills the broker after two seconds of work, far less than this many lines need.
         let pid = parse(&broker.read("data/broker.json"))["pid"].as_i64().unwrap();
         let limit = Rlimit { current: Some(2), maximum: Some(2) };

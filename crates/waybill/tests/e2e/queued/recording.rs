@@ -147,7 +147,7 @@ fn a_malformed_call_list_is_refused_with_its_fault_and_stores_nothing() {
         (r#"{"calls": [{"methd": "say"}]}"#, "`methd`"),
         (r#"{"calls": [{"method": "say", "args": 7}]}"#, "sequence"),
         (r#"{"calls": [{"set": "memo"}]}"#, "`value`"),
-        (r#"{"calls": [{"method": "say"}], "caller": "somebody"}"#, "`caller`"),
+        (r#"{"calls": [{"method": "say"}], "sender": "somebody"}"#, "`sender`"),
         (r#"{"calls": [{"method": "say"}], "priority": 8}"#, "0 to 7"),
         (r#"{"calls": [{"method": "say"}], "max_time_to_receive": "soon"}"#, "duration"),
         (&too_many, "limit"),

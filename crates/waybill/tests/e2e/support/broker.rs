@@ -40,7 +40,8 @@ impl Broker {
                 serde_json::from_slice(&fs::read(self.path("data/broker.json")).ok()?).ok()?;
             (node["pid"] == self.child.id()).then_some(node)
         });
-        let url = |key| format!("http://{}", text(&node[key]).trim_start_matches("http://"));
+        let scheme = if node["tls"] == true { "https" } else { "http" };
+        let url = |key| format!("{scheme}://{}", text(&node[key]));
         (self.listen, self.admin) = (url("listen"), url("admin"));
         self.token = self.read("data/token").trim().to_owned();
     }

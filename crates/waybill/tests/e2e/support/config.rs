@@ -13,6 +13,7 @@ pub const ALL: &str = "exists BTS.ReceivePortName";
 pub struct Config {
     top: Vec<String>,
     routes_failures: bool,
+    receiving: String,
     locations: Vec<String>,
     send_ports: Vec<String>,
 }
@@ -36,6 +37,11 @@ impl Config {
     /// The receive port routes its failed messages.
     pub fn routing_failures(self) -> Self {
         Config { routes_failures: true, ..self }
+    }
+
+    /// Further settings of the receive port.
+    pub fn receiving(self, settings: &str) -> Self {
+        Config { receiving: settings.to_owned(), ..self }
     }
 
     pub fn port(mut self, name: &str, filter: &str, to: &str, settings: &str) -> Self {
@@ -70,7 +76,8 @@ impl fmt::Display for Config {
         self.top.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let (routes, locations) = (self.routes_failures, self.locations.join(", "));
         writeln!(f, "receive_ports:")?;
-        writeln!(f, "  in: {{ route_failed_messages: {routes}, locations: {{ {locations} }} }}")?;
+        write!(f, "  in: {{ route_failed_messages: {routes}, locations: {{ {locations} }}, ")?;
+        writeln!(f, "{} }}", self.receiving)?;
         writeln!(f, "send_ports: {{ {} }}", self.send_ports.join(", "))
     }
 }
