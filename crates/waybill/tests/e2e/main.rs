@@ -7,6 +7,7 @@ mod support;
 
 mod acknowledgements;
 mod commands;
+mod documentation;
 mod dynamic;
 mod failed_messages;
 mod files;
