@@ -3,10 +3,14 @@
 mod act;
 mod call;
 mod check;
+mod choice;
 mod demo;
 mod events;
+mod find;
 mod init;
 mod list;
+mod repair;
+mod resubmit;
 mod run;
 mod selection;
 mod send;
@@ -14,6 +18,7 @@ mod show;
 mod status;
 mod switch;
 mod trial;
+mod why;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -31,7 +36,7 @@ pub enum Command {
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
     /// Run the broker
-    Run,
+    Run(run::Run),
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -46,6 +51,14 @@ pub enum Command {
     List(list::List),
     /// Show an item with its context and history, or print its body
     Show(show::Show),
+    /// Tell what became of a message, open or closed, for each subscriber
+    Find(find::Find),
+    /// Explain a failure: the place in the body, or the subscriptions that nearly matched
+    Why(why::Explain),
+    /// Change parked items, keeping the originals; they stay parked
+    Repair(repair::Repair),
+    /// Send kept bodies through their receive locations again, as new messages
+    Resubmit(resubmit::Resubmit),
     /// Give suspended or dead items fresh retries, from where they stopped
     Resume(act::Items),
     /// Move an application's items to another queue
@@ -64,6 +77,8 @@ pub enum Command {
     Events(events::Events),
     /// Print the JSON Schema of the configuration
     Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -73,7 +88,7 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
-            Command::Run => run::run(options),
+            Command::Run(run) => run.run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),
@@ -81,6 +96,10 @@ impl Command {
             Command::Status => status::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
+            Command::Find(find) => find.run(options),
+            Command::Why(why) => why.run(options),
+            Command::Repair(repair) => repair.run(options),
+            Command::Resubmit(resubmit) => resubmit.run(options),
             Command::Resume(items) => items.resume(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),
@@ -90,6 +109,7 @@ impl Command {
             Command::Unenlist(switch) => switch.run("unenlist", options),
             Command::Events(events) => events.run(options),
             Command::Schema => check::schema(),
+            Command::Completions { shell } => crate::cli::completions(shell),
         }
     }
 }
