@@ -118,3 +118,23 @@ fn a_message_suspended_before_decoding_is_checked_in_full_when_it_is_resumed() {
     broker.resume(&broker.await_item("in", "suspended"));
     assert_eq!(broker.await_item("in", "suspended")["failure"]["code"], "0xE0B0030A");
 }
+
+#[test]
+fn a_repaired_body_meets_the_decoder_whether_the_message_failed_in_it_or_after_it() {
+    let broker = receiving(&format!("{{ {STRICT} }}, {{ json: {{ recoverable: true }} }}"))
+        .with("clear.json", "{}")
+        .start();
+    broker.write("sealed.eml", sealed(&broker, "acme", b"{}"));
+    for signer in ["stranger", "acme"] {
+        broker.post("/in", sealed(&broker, signer, b"{"));
+        let repair_and_resume = |file| {
+            let item = broker.await_item("in", "suspended");
+            broker.ok(&["repair", text(&item["id"]), "--body", file]);
+            broker.resume(&item);
+        };
+        repair_and_resume("clear.json");
+        assert_eq!(broker.await_item("in", "suspended")["failure"]["code"], "0xE0B0030A");
+        repair_and_resume("sealed.eml");
+        assert_eq!(broker.take_one("out")["body"], "{}");
+    }
+}
