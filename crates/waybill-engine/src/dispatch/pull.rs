@@ -188,7 +188,10 @@ impl Hub {
             let why = "the consumer's lease ran out before it acknowledged the message";
             let expired = leases.expire(now).into_iter();
             let expired = expired.map(|lease| {
-                (lease, Failure::new(Class::InDoubt, code::LEASE_EXPIRED, Stage::Transmit, why))
+                (
+                    Box::new(lease),
+                    Failure::new(Class::InDoubt, code::LEASE_EXPIRED, Stage::Transmit, why),
+                )
             });
             self.fail_leases(queue, expired.collect());
             if unwanted {
