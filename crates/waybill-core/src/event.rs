@@ -13,6 +13,8 @@ pub struct Event {
     pub message_id: Option<MessageId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub item_id: Option<ItemId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub incident: Option<SmolStr>,
     pub queue: SmolStr,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub application: Option<SmolStr>,
@@ -44,6 +46,8 @@ pub enum EventKind {
     RoutedAsError,
     LocationDown,
     LocationUp,
+    IncidentOpened,
+    IncidentClosed,
 }
 
 impl EventKind {
@@ -58,6 +62,8 @@ impl EventKind {
             EventKind::RoutedAsError => "routed_as_error",
             EventKind::LocationDown => "location_down",
             EventKind::LocationUp => "location_up",
+            EventKind::IncidentOpened => "incident_opened",
+            EventKind::IncidentClosed => "incident_closed",
         }
     }
 }
@@ -69,6 +75,7 @@ impl Event {
             time,
             message_id: None,
             item_id: None,
+            incident: None,
             queue,
             application: None,
             location: None,
@@ -90,6 +97,7 @@ impl Event {
         let optional = [
             (names::EVENT_MESSAGE_ID, self.message_id.map(|id| id.to_string().into())),
             (names::EVENT_ITEM_ID, self.item_id.map(|id| id.to_string().into())),
+            (names::EVENT_INCIDENT, self.incident.clone()),
             (names::EVENT_APPLICATION, self.application.clone()),
             (names::EVENT_FROM, self.from.clone()),
             (names::EVENT_TO, self.to.clone()),

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Context, Failure, ItemId, Message, MessageId, Progress, QueueId, Time, Trail, Uptime};
+use crate::{Cause, Context, Failure, ItemId, Message, MessageId, Progress, QueueId, Time, Trail, Uptime};
 
 /// One message's delivery to one subscriber, or its failure on the way in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub struct Item {
     /// None where it cannot be resumed.
     pub resume: Option<ResumePoint>,
     pub failure: Option<Box<Failure>>,
+    /// Why it was last parked, until it closes.
+    pub cause: Option<Cause>,
     pub trail: Trail,
     /// Its message is only for those who are granted certain certificates.
     pub sealed: bool,
@@ -86,7 +88,7 @@ pub enum State {
 }
 
 /// Where the store keeps an item. One that leaves the line never returns to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {
     /// In its queue's line, at a position that the store gives in commit order.
     /// A new item asks for one with the start of a band, which is 0 unless it has a priority.
@@ -144,6 +146,10 @@ impl State {
 
     pub fn is_open(self) -> bool {
         self < State::Delivered
+    }
+
+    pub fn is_parked(self) -> bool {
+        matches!(self, State::Suspended | State::Dead)
     }
 
     pub fn as_str(self) -> &'static str {

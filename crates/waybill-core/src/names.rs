@@ -76,6 +76,7 @@ pub(crate) const BUILT_IN: &[(&str, PropertyType, bool)] = &[
     ("XMLNORM.TargetCharset", String, WRITTEN),
     ("XMLNORM.AllowUnrecognizedMessage", Boolean, WRITTEN),
     ("MIME.FileName", String, WRITTEN),
+    ("Event.Incident", String, PROMOTED),
 ];
 
 pub const MESSAGE_TYPE: Name = Name::built_in("BTS.MessageType");
@@ -122,6 +123,7 @@ pub const EVENT_TO: Name = Name::built_in("Event.To");
 pub const EVENT_CODE: Name = Name::built_in("Event.Code");
 pub const EVENT_STAGE: Name = Name::built_in("Event.Stage");
 pub const EVENT_APPLICATION: Name = Name::built_in("Event.Application");
+pub const EVENT_INCIDENT: Name = Name::built_in("Event.Incident");
 pub const QC_APPLICATION: Name = Name::built_in("QC.Application");
 pub const QC_COMPONENT: Name = Name::built_in("QC.Component");
 pub const QC_LABEL: Name = Name::built_in("QC.Label");

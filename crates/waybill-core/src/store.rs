@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use smol_str::SmolStr;
 
-use crate::{Blobs, Item, ItemId, Kind, Message, Place, QueueId, State, Time, Uptime};
+use crate::{Blobs, Cause, Context, Item, ItemId, Kind, Message, Place, QueueId, State, Time, Uptime};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
@@ -48,6 +48,9 @@ pub trait Store: Reader {
 pub trait Reader: Send + Sync {
     /// One answer for each key. A damaged message spoils only its own.
     fn messages(&self, keys: &[u64]) -> Result<Vec<Result<Option<Message>>>>;
+
+    /// The contexts alone, for a search. None for a message that is missing or damaged.
+    fn contexts(&self, keys: &[u64]) -> Result<Vec<Option<Context>>>;
 
     /// The items with these ids, in any place. Finding one in a line takes a scan of that line.
     /// A range of one id is looked for only in the line of its first queue.
@@ -164,6 +167,7 @@ pub struct Tally {
     pub label: SmolStr,
     pub kind: Kind,
     pub state: State,
+    pub cause: Option<Cause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -182,6 +186,8 @@ pub enum Space {
     ScriptState = 3,
     Order = 4,
     Answers = 5,
+    Incidents = 10,
+    Jobs = 11,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -194,7 +200,7 @@ pub struct Row {
 
 impl Item {
     pub fn tally(&self) -> Tally {
-        Tally { queue: self.queue, label: self.label.clone(), kind: self.kind, state: self.state }
+        Tally { queue: self.queue, label: self.label.clone(), kind: self.kind, state: self.state, cause: self.cause }
     }
 
     pub fn slot(&self) -> Slot {

@@ -34,6 +34,12 @@ pub enum Happening {
     Terminated { by: SmolStr },
 }
 
+impl Entry {
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Happening::Failed { failure, .. } = &self.what { Some(failure) } else { None }
+    }
+}
+
 impl Trail {
     pub fn push(&mut self, time: Time, what: Happening) {
         if self.entries.len() == KEPT_FIRST + KEPT_LAST {

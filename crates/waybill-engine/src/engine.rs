@@ -51,7 +51,7 @@ struct Threads {
     stop_housekeeper: mpsc::Sender<()>,
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, StoreError> {
+pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, StoreError> {
     thread::Builder::new()
         .name(name.into())
         .spawn(work)
@@ -90,6 +90,7 @@ impl Engine {
             free_bytes: AtomicU64::new(store.free_bytes()?),
             plan: RwLock::new(Arc::new(plan)),
             callers: Arc::default(),
+            jobs: Default::default(),
             closing: AtomicBool::new(false),
             intake_turn: Default::default(),
             events: watch::Sender::new(()),
@@ -125,6 +126,7 @@ impl Engine {
             }),
         };
         engine.follow_plan(&mut engine.control.lock());
+        engine.continue_jobs()?;
         Ok((engine, warnings))
     }
 
@@ -155,6 +157,7 @@ impl Engine {
         self.shared.closing.store(true, Ordering::Relaxed);
         self.shared.events.send_replace(());
         control.sources.stop_unless(|_| false);
+        self.interrupt_jobs();
         let began = Instant::now();
         while let Ok((pushed, leased)) = self.on_hub(Hub::drain)
             && let taking = self.shared.intake_turn.try_write().is_err()
@@ -171,7 +174,7 @@ impl Engine {
     }
 
     pub fn is_closing(&self) -> bool {
-        self.shared.closing.load(Ordering::Relaxed)
+        self.shared.is_closing()
     }
 
     /// Resolves, with the cause, when the engine can no longer commit and the process should end.

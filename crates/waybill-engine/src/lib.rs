@@ -13,6 +13,7 @@ mod intake;
 mod operate;
 mod plan;
 mod publish;
+mod records;
 mod shared;
 mod targets;
 
@@ -23,7 +24,7 @@ pub use engine::{Engine, Wiring};
 pub use error::Error;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::{
-    Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
+    Action, Edit, FailureView, HistoryEntry, IncidentView, ItemDetail, ItemView, JobOptions, JobState, JobView, LocationView, PortView, Report,
     Selection, Sight, StatusView, SwitchVerb,
 };
 pub use plan::{Formats, Parts, Position, check};

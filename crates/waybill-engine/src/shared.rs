@@ -10,6 +10,7 @@ use crate::Clock;
 use crate::dispatch::Command;
 use crate::ids::Ids;
 use crate::intake::Callers;
+use crate::operate::Jobs;
 use crate::plan::Plan;
 
 /// What every part of a running engine can reach.
@@ -23,6 +24,7 @@ pub(crate) struct Shared {
     pub hub: mpsc::Sender<Command>,
     pub runtime: tokio::runtime::Handle,
     pub callers: Arc<Callers>,
+    pub jobs: Jobs,
     pub free_bytes: AtomicU64,
     pub closing: AtomicBool,
     /// Fetched messages hold this shared on their way in, and one that may have killed the broker holds it alone.
@@ -42,13 +44,17 @@ impl Shared {
         self.clock.now()
     }
 
+    pub fn is_closing(&self) -> bool {
+        self.closing.load(Ordering::Relaxed)
+    }
+
     pub fn uptime(&self) -> Uptime {
         self.uptime_at_start + self.clock.elapsed()
     }
 
     /// Intake stops while a reserve of disk remains, so that deliveries and operators can still commit.
     pub fn admit(&self, plan: &Plan, size: u64) -> Result<(), Refusal> {
-        if self.closing.load(Ordering::Relaxed) {
+        if self.is_closing() {
             return Err(Refusal::Unavailable("the broker is shutting down".into()));
         }
         if self.free_bytes.load(Ordering::Relaxed) < plan.disk_reserve.saturating_add(size) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 pub use waybill_core::Accepted;
 use waybill_core::{MessageId, Stage};
-pub use waybill_engine::{ItemView, Position, Report, Selection, StatusView, SwitchVerb};
+pub use waybill_engine::{IncidentView, ItemView, JobState, JobView, Position, Report, Selection, StatusView, SwitchVerb};
 
 /// Where the admin API's paths begin.
 pub const PREFIX: &str = "/api/v1";
@@ -22,6 +22,10 @@ pub struct ActRequest {
     pub preview: bool,
     /// Items a second.
     pub rate: Option<f64>,
+    /// Answers at once with the selection's job, a [`JobView`], and not with a [`Count`] at its end.
+    pub detach: bool,
+    /// For `resume`: goes on through a selection even if its items fail as before.
+    pub unchecked: bool,
     /// For `move`: the queue.
     pub to: Option<String>,
     /// For `move`: a new call list, as JSON or as a string that holds it.
@@ -79,6 +83,14 @@ pub struct SendQuery {
 #[serde(deny_unknown_fields, default)]
 pub struct BodyQuery {
     pub original: bool,
+}
+
+/// The query of `GET jobs`.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct JobsQuery {
+    /// Also those that have ended.
+    pub all: bool,
 }
 
 /// The query of `GET events`.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Checker, real};
-use crate::{DynamicTransport, InDoubt, Retry, SendPort, StatusMeaning, Transport};
+use crate::{DynamicTransport, InDoubt, OnOutage, Retry, SendPort, StatusMeaning, Transport};
 
 const MAX_DELAYS: usize = 256;
 const MAX_CONCURRENCY: usize = 65_536;
@@ -15,6 +15,7 @@ impl Checker<'_> {
             self.concurrency(port.concurrency, &at);
             self.port_destination(port, &port.to, &port.retry, &at);
             self.backup(port, name);
+            self.outage(port, name);
             self.window(port.window.as_ref(), &at);
             self.send_pipeline(&port.pipeline, &at);
             self.grants(&port.certificates, &at);
@@ -36,6 +37,13 @@ impl Checker<'_> {
                     "write 1 for the most urgent",
                 );
             }
+        }
+    }
+
+    fn outage(&mut self, port: &SendPort, name: &str) {
+        if port.on_outage == OnOutage::Hold && matches!(port.to, Transport::Pull | Transport::Dynamic(_)) {
+            let why = "this port has no one destination that could be down";
+            self.refuse(&["send_ports", name], &["on_outage"], why, "remove `on_outage`");
         }
     }
 

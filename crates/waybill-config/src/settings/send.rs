@@ -60,6 +60,11 @@ pub struct SendPort {
     /// to the backup, at the risk that both destinations get it.
     #[serde(default)]
     pub in_doubt: InDoubt,
+    /// With `hold`, a destination that is down spends no retries: the port holds its messages, probes with one at a
+    /// time, and speeds up gently afterwards. The signs are a refused connection, or a time-out, 502, 503 or 504 for
+    /// one message after another.
+    #[serde(default)]
+    pub on_outage: OnOutage,
     /// Publishes a failed message as an error message, with `ErrorReport` properties, in place of suspending it.
     #[serde(default)]
     pub route_failed_messages: bool,
@@ -93,6 +98,7 @@ impl SendPort {
             retry: Retry::default(),
             backup: None,
             in_doubt: InDoubt::default(),
+            on_outage: OnOutage::default(),
             route_failed_messages: false,
             concurrency: None,
             state: SendPortState::default(),
@@ -181,6 +187,14 @@ pub enum InDoubt {
     #[default]
     Suspend,
     Backup,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnOutage {
+    #[default]
+    Retry,
+    Hold,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

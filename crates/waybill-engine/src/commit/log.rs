@@ -28,7 +28,7 @@ impl EventLog {
             (event.kind.as_str(), event.queue.as_str(), event.location.as_deref());
         let item = event.item_id.map(tracing::field::display);
         match (event.kind, event.description) {
-            (EventKind::Moved | EventKind::Handled | EventKind::LocationUp, _) | (_, None) => {
+            (EventKind::Moved | EventKind::Handled | EventKind::LocationUp | EventKind::IncidentClosed, _) | (_, None) => {
                 tracing::info!(queue, location, item, from = event.from.as_deref(), "{kind}");
             }
             (_, Some(why)) => {

@@ -102,6 +102,7 @@ impl Hub {
     ) {
         let Some(lane) = self.lanes.get_mut(&queue) else { return };
         lane.running.remove(&id);
+        self.follow_outage(queue);
         self.dirty.extend([Some(queue), self.exclusive].into_iter().flatten());
         let Some(mut submission) = submission else {
             self.paused_until.get_or_insert_with(|| Instant::now() + super::PAUSE_AFTER_FAULT);

@@ -9,6 +9,7 @@ use waybill_core::{Kind, State};
 
 use super::Hub;
 use super::gates::Gates;
+use super::incidents::Incidents;
 use super::lane::Lane;
 use crate::Error;
 use crate::plan::{Owner, Plan, Registry};
@@ -45,7 +46,10 @@ impl Hub {
                 .and_modify(|lane| lane.queue = queue.clone())
                 .or_insert_with(|| Lane::new(queue.clone()));
         }
-        for (tally, _) in self.shared.store.tallies()? {
+        let tallies = self.shared.store.tallies()?;
+        self.incidents = Incidents::load(&*self.shared.store, &tallies)?;
+        self.carry_outages_over();
+        for (tally, _) in tallies {
             if let Some(lane) = self
                 .lanes
                 .get_mut(&tally.queue)

@@ -3,6 +3,7 @@ use waybill_core::{ItemId, Place, Time};
 
 use super::leases::Leases;
 use super::order::Turns;
+use super::outage::Throttle;
 use crate::plan::{Pace, Queue};
 
 /// All that the hub remembers of one queue. It does not grow with what is queued, waiting or parked.
@@ -20,6 +21,7 @@ pub(super) struct Lane {
     pub leases: Leases,
     pub turns: Turns,
     pub solo: Solo,
+    pub throttle: Throttle,
     /// A port of a higher priority has a backlog.
     pub yields: bool,
     /// Items set aside and the line share the room. This says whose turn an odd slot is.
@@ -54,6 +56,7 @@ impl Lane {
             leases: Leases::default(),
             turns: Turns::default(),
             solo: Solo::No,
+            throttle: Throttle::Open,
             yields: false,
             odd_slot_to_line: false,
         }
@@ -99,8 +102,10 @@ impl Lane {
     pub fn room(&self, expected: usize) -> usize {
         match self.queue.pace {
             _ if !self.is_open() => 0,
-            Pace::Push(_) if self.yields => usize::from(self.busy() == 0),
-            Pace::Push(concurrency) => concurrency.saturating_sub(self.busy()),
+            Pace::Push(concurrency) => {
+                let most = if self.yields { 1 } else { concurrency };
+                most.min(self.throttle.limit()).saturating_sub(self.busy())
+            }
             Pace::Pull => {
                 self.leases.room(expected).saturating_sub(self.claiming + self.running.len())
             }

@@ -4,11 +4,13 @@
 
 mod claim;
 mod gates;
+mod incidents;
 mod install;
 mod lane;
 mod leases;
 mod observe;
 mod order;
+mod outage;
 mod pull;
 mod sweep;
 
@@ -26,9 +28,11 @@ use crate::commit::{Batch, EventLog, NotCommitted, Submission};
 use crate::plan::Plan;
 use crate::shared::Shared;
 use gates::Gates;
+use incidents::Incidents;
 use lane::Lane;
 
 pub(crate) use claim::{take_back_attempt, unmade_attempt};
+pub(crate) use incidents::{INCIDENTS, Incident};
 pub(crate) use install::adopt;
 pub use pull::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 
@@ -80,6 +84,9 @@ pub(crate) struct Hub {
     draining: bool,
     stopped: bool,
     gates: Gates,
+    incidents: Incidents,
+    /// Lanes whose destination is down.
+    probing: HashSet<QueueId>,
     log: EventLog,
 }
 
@@ -101,9 +108,12 @@ impl Hub {
             draining: false,
             stopped: false,
             gates: Gates::default(),
+            incidents: Incidents::default(),
+            probing: HashSet::default(),
             log: EventLog::default(),
         };
         hub.lay_lanes()?;
+        hub.drop_expected_incidents();
         hub.recover_interrupted()?;
         Ok(hub)
     }
@@ -156,10 +166,11 @@ impl Hub {
             self.unless_fault(swept);
         }
         self.ring_timers();
+        self.ring_probes();
         self.expire_pulls(now);
         self.weigh_priorities();
         self.fill_lanes();
-        if self.batch.due().is_some_and(|due| due <= Instant::now()) {
+        if self.incidents.is_unreviewed() || self.batch.due().is_some_and(|due| due <= Instant::now()) {
             self.claim_new_items(now);
             self.commit();
         }
@@ -196,6 +207,20 @@ impl Hub {
     }
 
     fn commit(&mut self) {
+        self.commit_batch();
+        // An incident opens or closes before anyone hears more from the hub.
+        while self.incidents.is_unreviewed() && self.paused_until.is_none() && !self.stopped {
+            let reviewed = self.review_incidents();
+            self.unless_fault(reviewed);
+            self.commit_batch();
+        }
+    }
+
+    fn commit_batch(&mut self) {
+        for transaction in &mut self.batch.transactions {
+            self.incidents.mark(&mut transaction.changes);
+        }
+        self.incidents.saving().into_iter().for_each(|saving| self.batch.push(saving.into()));
         if self.batch.is_empty() {
             return;
         }
@@ -207,12 +232,17 @@ impl Hub {
         });
         committed.announce();
         let held = self.unless_fault(committed.outcome).unwrap_or_default();
+        let mut published_stage = false;
         for (index, transaction) in committed.transactions.into_iter().enumerate() {
             if held.get(index) == Some(&true) {
-                self.observe(transaction)
+                published_stage |= self.observe(transaction)
             } else {
                 self.retract(transaction)
             }
+        }
+        if published_stage {
+            let laid = self.lay_lanes();
+            self.unless_fault(laid);
         }
         self.start_attempts();
     }

@@ -8,10 +8,14 @@ use crate::commit::Submission;
 use crate::targets;
 
 impl Hub {
-    pub(super) fn observe(&mut self, transaction: Transaction) {
+    /// True if it published a stage, whose items can be learnt of only from the store.
+    pub(super) fn observe(&mut self, transaction: Transaction) -> bool {
+        let mut published_stage = false;
         for change in transaction.changes {
             match change {
                 Change::Item { from, to } => {
+                    let bore = from.as_ref().and_then(|slot| slot.tally.cause);
+                    self.incidents.count(bore, to.as_ref().and_then(|item| item.cause));
                     if let Some(slot) = &from {
                         self.leave(slot, to.as_ref());
                     }
@@ -23,12 +27,12 @@ impl Hub {
                 }
                 Change::PublishStage(_) => {
                     self.shared.events.send_replace(());
-                    let laid = self.lay_lanes();
-                    self.unless_fault(laid);
+                    published_stage = true;
                 }
                 _ => {}
             }
         }
+        published_stage
     }
 
     fn leave(&mut self, slot: &Slot, to: Option<&Item>) {

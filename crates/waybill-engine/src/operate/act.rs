@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
-use waybill_core::store::{self, Reader};
+use waybill_core::store::{self, Reader, Transaction};
 use waybill_core::{Item, ItemId, Place, QueueId, Time};
 
 use super::show::items_named;
-use super::{Edit, ItemView, Selection, move_to, resume, terminate};
+use super::{Edit, ItemView, JobOptions, Selection, move_to, resume, terminate};
 use crate::commit::{BULK, NotCommitted};
 use crate::plan::Plan;
 use crate::publish::Draft;
@@ -19,7 +19,7 @@ const SAMPLE: usize = 10;
 /// An item that keeps changing under a verb is given up on.
 const TRIES: usize = 5;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
     Resume,
     Move { to: String, edit: Edit },
@@ -36,14 +36,18 @@ pub struct Report {
 }
 
 /// Enough to find an item again, so that a selection of millions fits in memory.
-#[derive(Clone, Copy)]
-struct Bookmark {
-    id: ItemId,
-    queue: QueueId,
-    place: Place,
-}
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Bookmark(pub ItemId, QueueId, Place);
 
 impl Action {
+    pub(super) fn verb(&self) -> &'static str {
+        match self {
+            Action::Resume => "resume",
+            Action::Move { .. } => "move",
+            Action::Terminate { .. } => "terminate",
+        }
+    }
+
     /// Why it does not apply to the item, if it does not.
     fn objection(&self, plan: &Plan, item: &Item) -> Option<&'static str> {
         match self {
@@ -82,17 +86,16 @@ impl Engine {
         Ok(report)
     }
 
-    /// Acts on the selected items that the action applies to, at most `rate` a second, and says on how many.
+    /// Runs a job to its end, and says on how many items it acted.
     pub fn act_on_selection(
         &self,
         action: &Action,
         selection: &Selection,
-        rate: Option<f64>,
+        options: JobOptions,
         by: &str,
     ) -> Result<usize, Error> {
-        let mut bookmarks = Vec::new();
-        self.select(action, selection, |item| bookmarks.push(Bookmark::of(&item)))?;
-        act(&self.shared, action, &bookmarks, rate, by)
+        let job = self.await_job(&self.start_job(action, selection, options, by)?.id)?;
+        job.shortfall().map_or(Ok(job.count), |why| Err(Error::Conflict(why)))
     }
 
     /// Acts on none unless it applies to each id. A message's id stands for those of its items that it applies to.
@@ -128,7 +131,7 @@ impl Engine {
         }
     }
 
-    fn select(
+    pub(super) fn select(
         &self,
         action: &Action,
         selection: &Selection,
@@ -153,10 +156,8 @@ fn act(
     rate: Option<f64>,
     by: &str,
 ) -> Result<usize, Error> {
-    if rate.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
-        return Err(Error::Invalid("the rate is in items a second, and at least 0.001".into()));
-    }
-    let batch = rate.map_or(BULK, |rate| ((rate / 20.0) as usize).clamp(1, BULK));
+    check_rate(rate)?;
+    let batch = batch_size(rate);
     let (began, mut done) = (Instant::now(), 0);
     for (index, chunk) in bookmarks.chunks(batch).enumerate() {
         if let Some(rate) = rate {
@@ -165,10 +166,34 @@ fn act(
                     .saturating_sub(began.elapsed()),
             );
         }
-        let mut left = chunk.to_vec();
-        for _ in 0..TRIES {
-            done += act_once(shared, action, &mut left, by)?;
-        }
+        done += act_on_batch(shared, action, chunk, by, |_| None)?;
+    }
+    Ok(done)
+}
+
+pub(super) fn check_rate(rate: Option<f64>) -> Result<(), Error> {
+    if rate.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
+        return Err(Error::Invalid("the rate is in items a second, and at least 0.001".into()));
+    }
+    Ok(())
+}
+
+pub(super) fn batch_size(rate: Option<f64>) -> usize {
+    rate.map_or(BULK, |rate| ((rate / 20.0) as usize).clamp(1, BULK))
+}
+
+/// Says on how many it acted. `rider` is told how many that should be, and what it gives commits with them.
+pub(super) fn act_on_batch(
+    shared: &Shared,
+    action: &Action,
+    batch: &[Bookmark],
+    by: &str,
+    rider: impl FnOnce(usize) -> Option<Transaction>,
+) -> Result<usize, Error> {
+    let mut left = batch.to_vec();
+    let mut done = act_once(shared, action, &mut left, by, rider)?;
+    for _ in 1..TRIES {
+        done += act_once(shared, action, &mut left, by, |_| None)?;
     }
     Ok(done)
 }
@@ -179,6 +204,7 @@ fn act_once(
     action: &Action,
     bookmarks: &mut Vec<Bookmark>,
     by: &str,
+    rider: impl FnOnce(usize) -> Option<Transaction>,
 ) -> Result<usize, Error> {
     if bookmarks.is_empty() {
         return Ok(0);
@@ -196,6 +222,7 @@ fn act_once(
             tried.push(bookmark);
         }
     }
+    submissions.extend(rider(tried.len()).map(Into::into));
     let mut done = 0;
     for (bookmark, verdict) in tried.into_iter().zip(shared.commit_all(submissions)) {
         match verdict {
@@ -208,17 +235,18 @@ fn act_once(
 }
 
 impl Bookmark {
-    fn of(item: &Item) -> Self {
-        Bookmark { id: item.id, queue: item.queue, place: item.place }
+    pub fn of(item: &Item) -> Self {
+        Bookmark(item.id, item.queue, item.place)
     }
 
     fn find(self, store: &dyn Reader) -> store::Result<Option<Item>> {
-        if let Place::Line(position) = self.place
+        let Bookmark(id, queue, place) = self;
+        if let Place::Line(position) = place
             && let Some(item) =
-                store.line(self.queue, position - 1, 1)?.pop().filter(|item| item.id == self.id)
+                store.line(queue, position - 1, 1)?.pop().filter(|item| item.id == id)
         {
             return Ok(Some(item));
         }
-        store.item(self.id)
+        store.item(id)
     }
 }

@@ -2,8 +2,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use waybill_core::store::{Reader, Tally};
-use waybill_core::{Filter, Item, Kind, QueueId, State, Time};
+use waybill_core::{Cause, Filter, Item, Kind, QueueId, State, Time};
 
+use super::sieve::sieve;
 use super::{ItemView, Pages, Sight};
 use crate::plan::{Owner, Plan};
 use crate::{Engine, Error};
@@ -18,6 +19,7 @@ pub struct Selection {
     /// Messages, unless this asks for reports.
     pub kind: Option<Kind>,
     pub code: Option<String>,
+    pub incident: Option<String>,
     /// What was received, or last failed, at or after this time.
     pub since: Option<Time>,
     /// What was received and last failed before this time. It keeps a confirmed selection to what was previewed.
@@ -64,11 +66,14 @@ impl Selection {
     ) -> Result<(), Error> {
         let filter = self.parsed_filter(plan)?;
         self.check_queue(plan)?;
+        let incident = self.incident.as_deref().map(str::parse::<Cause>).transpose();
+        let incident = incident.map_err(|error| Error::NotFound(error.to_string()))?;
         let sorts: BTreeSet<Tally> = store
             .tallies()?
             .into_iter()
             .map(|(tally, _)| tally)
             .filter(|tally| self.takes(plan, tally))
+            .filter(|tally| incident.is_none() || plan.incident_of(tally) == incident)
             .collect();
         let places: BTreeSet<(QueueId, State)> =
             sorts.iter().map(|tally| (tally.queue, tally.state)).collect();
@@ -83,17 +88,14 @@ impl Selection {
             .chain(lines.iter().map(|&queue| Pages::line(store, queue)))
             .chain(in_history.then(|| Pages::history(store)))
             .flatten();
-        let wanted = |item: &Item| {
-            sorts.contains(&item.tally())
-                && self.takes_item(item)
-                && applies(item)
-                && selects(filter.as_ref(), store, item)
-        };
-        for item in candidates
-            .filter(|item| item.as_ref().map_or(true, wanted))
-            .take(self.limit.unwrap_or(usize::MAX))
-        {
-            visit(item?);
+        let wanted = |item: &Item| sorts.contains(&item.tally()) && self.takes_item(item) && applies(item);
+        let limit = self.limit.unwrap_or(usize::MAX);
+        match &filter {
+            Some(filter) => sieve(candidates, store, filter, wanted, limit, visit)?,
+            None => candidates
+                .filter(|item| item.as_ref().map_or(true, wanted))
+                .take(limit)
+                .try_for_each(|item| item.map(&mut visit))?,
         }
         Ok(())
     }
@@ -138,14 +140,6 @@ impl Selection {
         }) && self.since.is_none_or(|since| changed >= since)
             && self.before.is_none_or(|before| changed < before)
     }
-}
-
-/// A message that cannot be read matches no filter.
-fn selects(filter: Option<&Filter>, store: &dyn Reader, item: &Item) -> bool {
-    filter.is_none_or(|filter| match &item.context {
-        Some(context) => filter.selects(context),
-        None => matches!(store.message(item.message.key()), Ok(Some(message)) if filter.selects(&message.context)),
-    })
 }
 
 impl Plan {

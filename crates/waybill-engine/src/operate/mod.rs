@@ -3,11 +3,14 @@
 mod act;
 mod events;
 mod groups;
+mod incidents;
+mod jobs;
 mod list;
 mod move_to;
 mod pages;
 mod resume;
 mod show;
+mod sieve;
 mod sight;
 mod status;
 mod switch;
@@ -18,6 +21,9 @@ use std::sync::Arc;
 
 pub use act::{Action, Report};
 pub(crate) use groups::release_held;
+pub use incidents::IncidentView;
+pub(crate) use jobs::Jobs;
+pub use jobs::{JobOptions, JobState, JobView};
 pub use list::Selection;
 pub use move_to::Edit;
 pub(crate) use move_to::leave_removed_queues;

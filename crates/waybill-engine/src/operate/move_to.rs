@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use waybill_core::recovery::{self, Recovery};
 use waybill_core::store::{Change, Result, StoreError};
@@ -17,7 +18,7 @@ use crate::publish::Draft;
 use crate::shared::Shared;
 
 /// Changes to make to each message as it moves.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Edit {
     /// A new call list.
     pub body: Option<Bytes>,

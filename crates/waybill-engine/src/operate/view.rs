@@ -86,8 +86,11 @@ pub struct HistoryEntry {
 }
 
 impl Plan {
-    /// A ready item is held while its queue is stopped, and waits while its service window is closed.
+    /// A ready item is held while its queue is stopped or its destination down, and waits while its service window is closed.
     pub(crate) fn shown_state(&self, queue: QueueId, state: State) -> State {
+        if matches!(state, State::Ready | State::Waiting) && self.is_down(queue) {
+            return State::Held;
+        }
         match self.queues.get(&queue).filter(|_| state == State::Ready) {
             Some(queue) if !queue.switch.is_started() => State::Held,
             Some(queue) if !queue.is_in_hours() => State::Waiting,

@@ -6,7 +6,7 @@ use waybill_core::{
     Context, Destination, Item, Message, Order, QueueId, ResumePoint, Script, Time, Window,
 };
 
-use super::{Application, Inlet, ReceivePort, SendPort, Switch};
+use super::{Application, Inlet, ReceivePort, SendPort, Switch, Watch};
 
 const DEFAULT_PRIORITY: u8 = 5;
 
@@ -19,6 +19,8 @@ pub(crate) struct Queue {
     pub name: SmolStr,
     pub switch: Arc<Switch>,
     pub hours: Option<Arc<Hours>>,
+    /// Set on the main queue of a port that holds its messages in an outage.
+    pub watch: Option<Arc<Watch>>,
     pub pace: Pace,
     /// 1 goes first.
     pub priority: u8,
@@ -88,6 +90,7 @@ impl Queue {
             name: name.into(),
             switch,
             hours: None,
+            watch: None,
             pace,
             priority: DEFAULT_PRIORITY,
             grants,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use smol_str::SmolStr;
-use waybill_config::{self as settings, InDoubt, OnFailure, OrderFailure};
+use waybill_config::{self as settings, InDoubt, OnFailure, OnOutage, OrderFailure};
 use waybill_core::error_report::Site;
 use waybill_core::recovery::Policy;
 use waybill_core::{Context, Leg, Name, Order, QueueId, names};
@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder, window};
 use super::inlet::{Inlet, decrypts, ending};
-use super::{Grants, Hours, Owner, Pace, Pipeline, Queue, Target};
+use super::{Grants, Hours, Owner, Pace, Pipeline, Queue, Target, Watch};
 use crate::targets::Worker;
 
 const RESPONSE: &str = "response";
@@ -17,6 +17,7 @@ const RESPONSE: &str = "response";
 pub(crate) struct SendPort {
     name: SmolStr,
     pub policy: Policy,
+    pub holds_in_outage: bool,
     pub outlet: Pipeline,
     /// The way in for responses, on a two-way port.
     pub inlet: Option<Arc<Inlet>>,
@@ -99,6 +100,7 @@ impl Builder<'_> {
             Some(Transport::new(name, queue, target))
         });
         let primary = Transport::new(name, entry.queue, primary);
+        let watch = (port.on_outage == OnOutage::Hold).then(|| Arc::new(Watch::new(&primary.address)));
         let worker = Arc::<Worker>::default();
         let planned = SendPort {
             name: name.into(),
@@ -108,6 +110,7 @@ impl Builder<'_> {
                 backup_when_in_doubt: port.in_doubt == InDoubt::Backup,
                 ending: ending(port.route_failed_messages),
             },
+            holds_in_outage: watch.is_some(),
             outlet,
             inlet: self.response_inlet(name, port, &primary, &worker).map(Arc::new),
             ordering: port.ordered.as_ref().map(|ordered| Ordering {
@@ -126,6 +129,7 @@ impl Builder<'_> {
         };
         let queue = Queue {
             hours: hours(port.window.as_ref()),
+            watch,
             priority: port.priority,
             grants: Grants::new(port.body, &port.certificates),
             ..Queue::new(
@@ -137,7 +141,7 @@ impl Builder<'_> {
             )
         };
         self.register(entry, queue, |side| {
-            (side.pace, side.hours) = (pushed, hours(backup_window))
+            (side.pace, side.hours, side.watch) = (pushed, hours(backup_window), None)
         });
     }
 

@@ -5,6 +5,10 @@ use waybill_core::{Event, EventKind, Item, Message, Origin, names};
 use super::Draft;
 use crate::plan::Owner;
 
+pub(crate) fn is_event(message: &Message) -> bool {
+    message.origin == Origin::Event || message.context.get(&names::EVENT_TYPE).is_some()
+}
+
 impl Draft<'_> {
     /// An event about the item as it now stands.
     pub fn event_about(&self, kind: EventKind, item: &Item) -> Event {
@@ -31,9 +35,7 @@ impl Draft<'_> {
 
     /// Retains the event, and publishes it to whoever subscribes. What befalls an event raises no other.
     pub fn raise(&mut self, event: &Event, cause: Option<&Message>) -> Result<()> {
-        if cause.is_some_and(|message| {
-            message.origin == Origin::Event || message.context.get(&names::EVENT_TYPE).is_some()
-        }) {
+        if cause.is_some_and(is_event) {
             return Ok(());
         }
         let entry = Bytes::from(serde_json::to_vec(event).expect("an event is plain data"));

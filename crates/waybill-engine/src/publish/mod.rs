@@ -20,6 +20,7 @@ use crate::plan::{Audience, Owner, Plan, Subscriber};
 use crate::shared::Shared;
 
 pub(crate) use answer::caller_gone;
+pub(crate) use events::is_event;
 pub(crate) use park::{Keep, Parking};
 
 /// A chain of derived messages is suspended at every multiple of this, so a resume lets it go as far again.

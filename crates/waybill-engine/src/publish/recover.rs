@@ -9,7 +9,10 @@ use waybill_core::{
 };
 
 use super::{Draft, Keep};
-use crate::plan::{Application, Owner, SendPort};
+use crate::plan::{Application, Blame, Owner, SendPort};
+
+/// How long a message waits for another to show whether the destination is down.
+const AWAIT_WITNESS: Duration = Duration::from_secs(3);
 
 impl Draft<'_> {
     pub fn fail(&mut self, mut item: Item, message: &Message, failure: Failure) -> Result<()> {
@@ -58,6 +61,15 @@ impl Draft<'_> {
         failure: Failure,
     ) -> Result<()> {
         let deadline = message.deadline.filter(|_| port.inlet.is_some());
+        let watch = self.plan.watch(item.queue).filter(|_| item.progress.leg == Leg::Primary);
+        let blame = watch.map_or(Blame::Message, |watch| watch.blame(item, &failure, self.now));
+        // A caller who is waiting is better served by a NACK.
+        if blame != Blame::Message && deadline.is_none() {
+            let delay = if blame == Blame::Undecided { AWAIT_WITNESS } else { Duration::ZERO };
+            self.note_failure(item, failure);
+            self.wait(item, item.progress, delay);
+            return Ok(());
+        }
         let time_left = deadline.map(|deadline| self.now.until(deadline));
         let recovery =
             recover(&port.policy, &failure, Attempt { time_left, ..attempt(item, message) });

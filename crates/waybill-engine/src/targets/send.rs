@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use waybill_core::store::{Change, Result};
 use waybill_core::{
-    Body, Delivered, Delivery, Destination, Failure, Item, Message, Responses, Stage, code, names,
+    Body, Delivered, Delivery, Destination, Failure, Item, Leg, Message, Responses, Stage, code, names,
 };
 
 use super::outlet::Prepared;
@@ -94,7 +94,14 @@ impl Attempt {
             .map(|inlet| Responses { blobs: self.shared.store.blobs(), max_size: inlet.max_size });
         let delivery =
             Delivery { item: self.item.id, message, attempt: self.item.attempts, responses };
-        match (deliver(&*destination, delivery).await, port.inlet.clone()) {
+        let began = (port.holds_in_outage && self.item.progress.leg == Leg::Primary).then(|| self.shared.now());
+        let outcome = deliver(&*destination, delivery).await;
+        if let Some(began) = began
+            && let Some(watch) = self.shared.plan().watch(self.item.queue)
+        {
+            watch.hear(began, outcome.as_ref().err());
+        }
+        match (outcome, port.inlet.clone()) {
             (Ok(delivered), Some(inlet))
                 if inlet.pipeline.is_empty() && matches!(delivered.response, Body::Inline(_)) =>
             {

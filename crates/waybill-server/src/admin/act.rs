@@ -4,7 +4,7 @@ use axum::Extension;
 use axum::extract::{Request, State};
 use bytes::Bytes;
 use serde_json::value::RawValue;
-use waybill_engine::{Action, Edit, Recorder, Selection};
+use waybill_engine::{Action, Edit, JobOptions, Recorder, Selection};
 
 use super::Broker;
 use crate::access::Caller;
@@ -23,6 +23,7 @@ pub(super) enum Verb {
 enum Target {
     Ids(Vec<String>),
     Selection(Selection),
+    Job(Selection),
     Preview(Selection),
 }
 
@@ -34,6 +35,7 @@ pub(super) async fn act(
 ) -> Reply {
     let request: ActRequest = upload::json(request).await?;
     let (action, rate) = (action(verb, &request)?, request.rate);
+    let options = JobOptions { rate, unchecked: request.unchecked };
     let counted = |count| Count { count };
     match target(request)? {
         Target::Ids(ids) => {
@@ -41,9 +43,10 @@ pub(super) async fn act(
         }
         Target::Selection(items) => {
             broker
-                .ask(move |engine| engine.act_on_selection(&action, &items, rate, &by).map(counted))
+                .ask(move |engine| engine.act_on_selection(&action, &items, options, &by).map(counted))
                 .await
         }
+        Target::Job(items) => broker.ask(move |engine| engine.start_job(&action, &items, options, &by)).await,
         Target::Preview(items) => broker.ask(move |engine| engine.preview(&action, &items)).await,
     }
 }
@@ -55,6 +58,9 @@ fn action(verb: Verb, request: &ActRequest) -> Result<Action, Rejection> {
     }
     if verb != Verb::Terminate && *purge {
         return Err(Rejection::bad_request("only `terminate` takes `purge`"));
+    }
+    if verb != Verb::Resume && request.unchecked {
+        return Err(Rejection::bad_request("only `resume` takes `unchecked`"));
     }
     Ok(match verb {
         Verb::Resume => Action::Resume,
@@ -77,10 +83,12 @@ fn call_list(written: &RawValue) -> Result<Bytes, UploadError> {
     Ok(text.into())
 }
 
-fn target(ActRequest { ids, selection, preview, .. }: ActRequest) -> Result<Target, Rejection> {
+fn target(ActRequest { ids, selection, preview, detach, .. }: ActRequest) -> Result<Target, Rejection> {
     let fault = match (ids.is_empty(), selection) {
         (true, Some(selection)) if preview => return Ok(Target::Preview(selection)),
+        (true, Some(selection)) if detach => return Ok(Target::Job(selection)),
         (true, Some(selection)) => return Ok(Target::Selection(selection)),
+        (false, None) if detach => "only a `selection` runs as a job that can be detached",
         (false, None) if !preview => return Ok(Target::Ids(ids)),
         (false, None) => "only a `selection` can be previewed",
         (false, Some(_)) => "give `ids` or a `selection`, not both",

@@ -3,6 +3,7 @@
 mod act;
 mod control;
 mod events;
+mod jobs;
 mod read;
 mod send;
 
@@ -68,6 +69,10 @@ fn routes() -> Router<Broker> {
         .route("/items/{id}", get(read::item))
         .route("/items/{id}/body", get(read::body))
         .route("/events", get(events::events))
+        .route("/incidents", get(read::incidents))
+        .route("/jobs", get(jobs::list))
+        .route("/jobs/{id}", get(jobs::one))
+        .route("/jobs/{id}/cancel", post(jobs::cancel))
         .route("/resume", act(Verb::Resume))
         .route("/move", act(Verb::Move))
         .route("/terminate", act(Verb::Terminate))

@@ -21,6 +21,10 @@ pub(super) async fn status(State(broker): State<Broker>) -> Reply {
     broker.ask(Engine::status).await
 }
 
+pub(super) async fn incidents(State(broker): State<Broker>, Extension(caller): Extension<Caller>) -> Reply {
+    broker.ask(move |engine| engine.incidents(&caller.sight)).await
+}
+
 pub(super) async fn items(
     State(broker): State<Broker>,
     Extension(caller): Extension<Caller>,

@@ -101,6 +101,10 @@ pub fn decode(
     })
 }
 
+pub fn context(key: u64, record: &[u8]) -> Result<Context> {
+    unseal::<Head>(Address::Message(key), record).map(|(head, _)| head.context.into_owned())
+}
+
 /// The blobs that a message refers to, once for each reference.
 pub fn blobs(message: &Message) -> impl Iterator<Item = &Arc<dyn Blob>> {
     std::iter::once(&message.body).chain(&message.original).filter_map(|body| match body {

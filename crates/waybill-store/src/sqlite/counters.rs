@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rusqlite::Connection;
 use waybill_core::store::{Shelf, StoreError, Tally};
-use waybill_core::{Kind, QueueId, State};
+use waybill_core::{Cause, Kind, QueueId, State};
 
 use super::connection::Sql;
 use super::error::Outcome;
@@ -55,13 +55,19 @@ impl Deltas {
     }
 
     pub fn write(&self, db: &Connection) -> Outcome<()> {
-        let counters = (0..).zip(self.counters).map(|(number, amount)| (-number, "", amount));
-        let tallies =
-            self.tallies.iter().map(|(tally, amount)| (key(tally), tally.label.as_str(), *amount));
+        let counters = (0..).zip(self.counters).map(|(number, amount)| (-number, "", 0, amount));
+        let tallies = self.tallies.iter().map(|(tally, amount)| {
+            (key(tally), tally.label.as_str(), tally.cause.map_or(0, |cause| cause.0 as i64), *amount)
+        });
         for row in counters.chain(tallies).filter(|(.., amount)| *amount != 0) {
-            let update = "UPDATE counters SET value = value + ?3 WHERE key = ?1 AND label = ?2";
+            let update = "UPDATE counters SET value = value + ?4 WHERE key = ?1 AND label = ?2 AND cause = ?3";
             if db.run(update, row)? == 0 {
-                db.run("INSERT INTO counters VALUES (?, ?, ?)", row)?;
+                db.run("INSERT INTO counters VALUES (?, ?, ?, ?)", row)?;
+            }
+            // Causes come and go without end, so their rows must too.
+            if let (key, label, cause @ 1.., ..0) = row {
+                let delete = "DELETE FROM counters WHERE key = ? AND label = ? AND cause = ? AND value = 0";
+                db.run(delete, (key, label, cause))?;
             }
         }
         Ok(())
@@ -77,7 +83,7 @@ pub fn read(db: &Connection, counter: Counter) -> Outcome<i64> {
 }
 
 pub fn tallies(db: &Connection) -> Outcome<Vec<(Tally, u64)>> {
-    db.all("SELECT key, label, value FROM counters WHERE key >= 0 AND value > 0", [], |row| {
+    db.all("SELECT key, label, value, cause FROM counters WHERE key >= 0 AND value > 0", [], |row| {
         let key: i64 = row.get(0)?;
         let [state, kind, ..] = key.to_le_bytes().map(usize::from);
         let (&state, &kind) = State::ALL
@@ -85,7 +91,8 @@ pub fn tallies(db: &Connection) -> Outcome<Vec<(Tally, u64)>> {
             .zip([Kind::Message, Kind::Report].get(kind))
             .ok_or_else(|| StoreError::Damaged("a tally has an unknown state or kind".into()))?;
         let label = row.get_ref(1)?.as_str()?.into();
-        let tally = Tally { queue: QueueId((key >> 16) as u16), label, kind, state };
+        let cause = Some(Cause(row.get::<_, i64>(3)? as u64)).filter(|cause| cause.0 != 0);
+        let tally = Tally { queue: QueueId((key >> 16) as u16), label, kind, state, cause };
         Ok((tally, row.get::<_, i64>(2)? as u64))
     })
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use bytes::Bytes;
 use rusqlite::Connection;
 use waybill_core::store::{Reader, Result, Row, RowKey, Shelf, StoreError, Tally};
-use waybill_core::{Item, ItemId, Message, QueueId, State, Time};
+use waybill_core::{Context, Item, ItemId, Message, QueueId, State, Time};
 
 use super::connection::{Access, Sql, key_of, record_of};
 use super::error::Outcome;
@@ -52,6 +52,20 @@ impl<A: Access> Reader for SqliteStore<A> {
                     answer => Ok(answer.map_err(StoreError::from)),
                 })
                 .collect()
+        })
+    }
+
+    fn contexts(&self, keys: &[u64]) -> Result<Vec<Option<Context>>> {
+        self.access.read(|db| {
+            // One transaction for all, since beginning one costs more than a read.
+            let _reading = db.unchecked_transaction()?;
+            let mut select = db.prepare_cached("SELECT record FROM messages WHERE key = ?")?;
+            let context = |&key: &u64| {
+                let mut rows = select.query([key as i64])?;
+                let Some(row) = rows.next()? else { return Ok(None) };
+                Ok(record::message::context(key, record_of(row)?).ok())
+            };
+            keys.iter().map(context).collect()
         })
     }
 

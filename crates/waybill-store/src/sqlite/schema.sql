@@ -30,4 +30,7 @@ CREATE INDEX staged_in_order ON staged (stage);
 CREATE TABLE blobs (id BLOB PRIMARY KEY, refs INTEGER) WITHOUT ROWID;
 
 -- Tallies and the store's own counters share a table so that a commit writes one page for both.
-CREATE TABLE counters (key INTEGER, label TEXT, value INTEGER, PRIMARY KEY (key, label)) WITHOUT ROWID;
+-- `cause` is 0 where there is none.
+CREATE TABLE counters (
+    key INTEGER, label TEXT, cause INTEGER, value INTEGER, PRIMARY KEY (key, label, cause)
+) WITHOUT ROWID;

@@ -10,8 +10,8 @@ use serde_json::value::to_raw_value;
 use waybill_engine::{Report, Selection};
 use waybill_server::api::{ActRequest, Count};
 
-use super::list;
 use super::selection::Selectors;
+use super::{jobs, list};
 use crate::cli::{Options, Usage};
 use crate::client::Client;
 use crate::output::{self, count, note, say};
@@ -32,6 +32,15 @@ pub struct Items {
     /// Every item that the command applies to
     #[arg(long)]
     all: bool,
+}
+
+#[derive(Args)]
+pub struct Resume {
+    /// Go on through a selection even if its items fail as before
+    #[arg(long)]
+    unchecked: bool,
+    #[command(flatten)]
+    items: Items,
 }
 
 #[derive(Args)]
@@ -87,15 +96,14 @@ impl Terminate {
     }
 }
 
-impl Items {
-    pub fn resume(self, options: &Options) -> Result<()> {
-        self.act(
-            &Verb { name: "resume", past: "Resumed", rest: "" },
-            ActRequest::default(),
-            options,
-        )
+impl Resume {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let request = ActRequest { unchecked: self.unchecked, ..ActRequest::default() };
+        self.items.act(&Verb { name: "resume", past: "Resumed", rest: "" }, request, options)
     }
+}
 
+impl Items {
     fn act(self, verb: &Verb, request: ActRequest, options: &Options) -> Result<()> {
         let selection = self.ids.is_empty().then(|| Selection::from(self.selectors));
         if selection == Some(Selection::default()) && !self.all {
@@ -115,7 +123,16 @@ impl Items {
             verb.confirm(&report)?;
             request.selection = Some(Selection { before: Some(report.before), ..selection });
         }
-        verb.tell(client.post(&[verb.name], &request)?, options)
+        if request.selection.is_none() {
+            return verb.tell(client.post(&[verb.name], &request)?, options);
+        }
+        let job = client.post(&[verb.name], &ActRequest { detach: true, ..request })?;
+        let job = jobs::follow(&client, job, options)?;
+        let shortfall = job.shortfall();
+        if options.json || shortfall.is_none() {
+            verb.tell(Count { count: job.count }, options)?;
+        }
+        shortfall.map_or(Ok(()), |why| bail!(why))
     }
 }
 

@@ -5,7 +5,9 @@ mod call;
 mod check;
 mod demo;
 mod events;
+mod incidents;
 mod init;
+mod jobs;
 mod list;
 mod run;
 mod selection;
@@ -42,16 +44,20 @@ pub enum Command {
     Call(call::Call),
     /// Count the items on every port and queue
     Status,
+    /// Group parked failures by their cause
+    Incidents,
     /// List open items
     List(list::List),
     /// Show an item with its context and history, or print its body
     Show(show::Show),
     /// Give suspended or dead items fresh retries, from where they stopped
-    Resume(act::Items),
+    Resume(act::Resume),
     /// Move an application's items to another queue
     Move(act::Move),
     /// Close open items without delivering them
     Terminate(act::Terminate),
+    /// List the bulk actions under way, or cancel one
+    Jobs(jobs::Jobs),
     /// Start a port, location or application
     Start(switch::Switch),
     /// Stop a port, location or application; a stopped subscriber holds its messages
@@ -79,11 +85,13 @@ impl Command {
             Command::Send(send) => send.run(options),
             Command::Call(call) => call.run(options),
             Command::Status => status::run(options),
+            Command::Incidents => incidents::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
-            Command::Resume(items) => items.resume(options),
+            Command::Resume(resume) => resume.run(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),
+            Command::Jobs(jobs) => jobs.run(options),
             Command::Start(switch) => switch.run("start", options),
             Command::Stop(switch) => switch.run("stop", options),
             Command::Enlist(switch) => switch.run("enlist", options),

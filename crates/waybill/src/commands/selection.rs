@@ -25,6 +25,9 @@ pub struct Selectors {
     /// Items whose failure has this code
     #[arg(long)]
     code: Option<String>,
+    /// The items of this incident
+    #[arg(long, value_name = "ID")]
+    incident: Option<String>,
     /// Items that came or last failed within a duration (2h), or since a time (2030-01-31T09:00)
     #[arg(long, value_name = "WHEN", value_parser = since)]
     since: Option<Time>,
@@ -37,8 +40,8 @@ pub struct Selectors {
 }
 
 impl From<Selectors> for Selection {
-    fn from(Selectors { state, queue, kind, code, since, filter, limit }: Selectors) -> Self {
-        Selection { state, queue, kind, code, since, before: None, filter, limit }
+    fn from(Selectors { state, queue, kind, code, incident, since, filter, limit }: Selectors) -> Self {
+        Selection { state, queue, kind, code, incident, since, before: None, filter, limit }
     }
 }
 
