@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Cause, Context, Failure, ItemId, Message, MessageId, Progress, QueueId, Time, Trail, Uptime};
+use crate::{
+    Cause, Context, Failure, ItemId, Message, MessageId, Progress, QueueId, Time, Trail, Uptime,
+};
 
 /// One message's delivery to one subscriber, or its failure on the way in.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 use smol_str::SmolStr;
 
-use crate::{Blobs, Cause, Context, Item, ItemId, Kind, Message, Place, QueueId, State, Time, Uptime};
+use crate::{
+    Blobs, Cause, Context, Item, ItemId, Kind, Message, Place, QueueId, State, Time, Uptime,
+};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
@@ -200,7 +202,13 @@ pub struct Row {
 
 impl Item {
     pub fn tally(&self) -> Tally {
-        Tally { queue: self.queue, label: self.label.clone(), kind: self.kind, state: self.state, cause: self.cause }
+        Tally {
+            queue: self.queue,
+            label: self.label.clone(),
+            kind: self.kind,
+            state: self.state,
+            cause: self.cause,
+        }
     }
 
     pub fn slot(&self) -> Slot {

@@ -34,7 +34,7 @@ pub struct Wiring {
 /// Methods that are not `async` and return a `Result` may block, except those that give a door or a recorder.
 pub struct Engine {
     pub(crate) shared: Arc<Shared>,
-    parts: Arc<dyn Parts>,
+    pub(crate) parts: Arc<dyn Parts>,
     /// Held through a reload, a change of state and the shutdown, which must not overlap.
     pub(crate) control: Mutex<Control>,
 }
@@ -51,7 +51,10 @@ struct Threads {
     stop_housekeeper: mpsc::Sender<()>,
 }
 
-pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, StoreError> {
+pub(crate) fn spawn(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> Result<JoinHandle<()>, StoreError> {
     thread::Builder::new()
         .name(name.into())
         .spawn(work)

@@ -41,7 +41,9 @@ impl Checker<'_> {
     }
 
     fn outage(&mut self, port: &SendPort, name: &str) {
-        if port.on_outage == OnOutage::Hold && matches!(port.to, Transport::Pull | Transport::Dynamic(_)) {
+        if port.on_outage == OnOutage::Hold
+            && matches!(port.to, Transport::Pull | Transport::Dynamic(_))
+        {
             let why = "this port has no one destination that could be down";
             self.refuse(&["send_ports", name], &["on_outage"], why, "remove `on_outage`");
         }

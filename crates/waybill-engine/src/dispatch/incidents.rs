@@ -60,7 +60,9 @@ impl Incidents {
             incidents.unreviewed.insert(incident.cause);
             incidents.known.insert(incident.cause, incident);
         }
-        for (cause, count) in tallies.iter().filter_map(|(tally, count)| Some((tally.cause?, count))) {
+        for (cause, count) in
+            tallies.iter().filter_map(|(tally, count)| Some((tally.cause?, count)))
+        {
             *incidents.counts.entry(cause).or_default() += count;
         }
         Ok(incidents)
@@ -97,7 +99,14 @@ impl Incidents {
         Some(cause)
     }
 
-    pub fn note(&mut self, cause: Cause, queue: QueueId, item: ItemId, failure: &Failure, at: Time) {
+    pub fn note(
+        &mut self,
+        cause: Cause,
+        queue: QueueId,
+        item: ItemId,
+        failure: &Failure,
+        at: Time,
+    ) {
         let incident = self.known.entry(cause).or_insert_with(|| {
             *self.per_queue.entry(queue).or_default() += 1;
             Incident {
@@ -106,7 +115,9 @@ impl Incidents {
                 code: failure.code.clone(),
                 stage: failure.stage,
                 description: if cause == Cause::others(queue) {
-                    format!("various causes, beyond the {CAUSES_PER_QUEUE} that a queue tells apart")
+                    format!(
+                        "various causes, beyond the {CAUSES_PER_QUEUE} that a queue tells apart"
+                    )
                 } else {
                     failure.description.clone()
                 },
@@ -160,7 +171,8 @@ impl Hub {
             let Some(incident) = self.incidents.known.get_mut(&cause) else { continue };
             match (incident.phase, has_items) {
                 (Phase::Expected, true) => {
-                    let message = shared.store.message(incident.sample.message_key()).ok().flatten();
+                    let message =
+                        shared.store.message(incident.sample.message_key()).ok().flatten();
                     let is_quiet = message.as_ref().is_some_and(is_event);
                     incident.phase = if is_quiet { Phase::Quiet } else { Phase::Announced };
                     let event = draft.incident_event(EventKind::IncidentOpened, incident);

@@ -106,9 +106,10 @@ impl Lane {
                 let most = if self.yields { 1 } else { concurrency };
                 most.min(self.throttle.limit()).saturating_sub(self.busy())
             }
-            Pace::Pull => {
-                self.leases.room(expected).saturating_sub(self.claiming + self.running.len())
-            }
+            Pace::Pull => self
+                .leases
+                .room(expected, self.queue.max_leases)
+                .saturating_sub(self.claiming + self.running.len()),
         }
     }
 }

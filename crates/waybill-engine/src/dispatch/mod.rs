@@ -140,7 +140,7 @@ impl Hub {
                 self.finish(queue, item, message, submission)
             }
             Command::Pull { queue, request, reply } => self.pull(queue, request, reply),
-            Command::Offer { item, message } => self.offer(*item, message),
+            Command::Offer { item, message } => self.offer_prepared(*item, message),
             Command::Run(job) => job(self),
         }
     }
@@ -170,7 +170,9 @@ impl Hub {
         self.expire_pulls(now);
         self.weigh_priorities();
         self.fill_lanes();
-        if self.incidents.is_unreviewed() || self.batch.due().is_some_and(|due| due <= Instant::now()) {
+        if self.incidents.is_unreviewed()
+            || self.batch.due().is_some_and(|due| due <= Instant::now())
+        {
             self.claim_new_items(now);
             self.commit();
         }

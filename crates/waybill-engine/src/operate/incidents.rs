@@ -66,7 +66,8 @@ impl Engine {
                 count,
                 first: incident.first,
                 last: incident.last,
-                sample: sample.map(|item| ItemView::new(&plan, &item, sight.opens_any(item.sealed))),
+                sample: sample
+                    .map(|item| ItemView::new(&plan, &item, sight.opens_any(item.sealed))),
             });
         }
         views.sort_by_key(|view| (Reverse(view.count), view.first));
@@ -74,7 +75,12 @@ impl Engine {
     }
 }
 
-fn sample(plan: &Plan, store: &dyn Reader, incident: &Incident, state: State) -> Result<Option<Item>> {
+fn sample(
+    plan: &Plan,
+    store: &dyn Reader,
+    incident: &Incident,
+    state: State,
+) -> Result<Option<Item>> {
     let belongs = |item: &Item| plan.incident_of(&item.tally()) == Some(incident.cause);
     let latest = store.item(incident.sample)?;
     if latest.as_ref().is_some_and(belongs) {

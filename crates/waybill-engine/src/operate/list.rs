@@ -88,7 +88,8 @@ impl Selection {
             .chain(lines.iter().map(|&queue| Pages::line(store, queue)))
             .chain(in_history.then(|| Pages::history(store)))
             .flatten();
-        let wanted = |item: &Item| sorts.contains(&item.tally()) && self.takes_item(item) && applies(item);
+        let wanted =
+            |item: &Item| sorts.contains(&item.tally()) && self.takes_item(item) && applies(item);
         let limit = self.limit.unwrap_or(usize::MAX);
         match &filter {
             Some(filter) => sieve(candidates, store, filter, wanted, limit, visit)?,
@@ -100,7 +101,7 @@ impl Selection {
         Ok(())
     }
 
-    fn parsed_filter(&self, plan: &Plan) -> Result<Option<Filter>, Error> {
+    pub(super) fn parsed_filter(&self, plan: &Plan) -> Result<Option<Filter>, Error> {
         let filter =
             self.filter.as_deref().map(|text| Filter::parse(text, &plan.catalog)).transpose();
         filter.map_err(|error| {

@@ -64,7 +64,9 @@ impl Watch {
 
     /// Notes how an attempt ended. Any answer shows that the destination was up when the attempt began.
     pub fn hear(&self, began: Time, failure: Option<&Failure>) {
-        if failure.is_some_and(|failure| is_sign_of_outage(failure) || failure.code == code::TEMPLATE) {
+        if failure
+            .is_some_and(|failure| is_sign_of_outage(failure) || failure.code == code::TEMPLATE)
+        {
             return;
         }
         let mut evidence = self.evidence.lock();
@@ -81,7 +83,8 @@ impl Watch {
             return Blame::Message;
         }
         let earlier = item.trail.entries().iter().rev();
-        let failing_since = earlier.take_while(|entry| entry.failure().is_some_and(is_sign_of_outage));
+        let failing_since =
+            earlier.take_while(|entry| entry.failure().is_some_and(is_sign_of_outage));
         let failing_since = failing_since.last().map(|entry| entry.time);
         let never_sent = failure.class == Class::Down && failure.code == code::UNREACHABLE;
         let is_proof = self.is_down() || (never_sent && !self.is_templated);
@@ -89,7 +92,8 @@ impl Watch {
         if !is_proof && failing_since.is_some_and(|since| since <= evidence.answered) {
             return Blame::Message;
         }
-        let before = evidence.witness.replace(Witness { item: item.id, failure: failure.clone(), at: now });
+        let before =
+            evidence.witness.replace(Witness { item: item.id, failure: failure.clone(), at: now });
         if is_proof || before.is_some_and(|witness| witness.item != item.id) {
             if !self.down.swap(true, Ordering::Relaxed) {
                 evidence.down_since = now;
@@ -130,7 +134,10 @@ mod tests {
     #[test]
     fn a_message_that_fails_alone_is_spared_once() {
         let (watch, [mut item, _]) = (Watch::default(), items());
-        assert_eq!([10, 20].map(|at| fail(&watch, &mut item, at)), [Blame::Undecided, Blame::Message]);
+        assert_eq!(
+            [10, 20].map(|at| fail(&watch, &mut item, at)),
+            [Blame::Undecided, Blame::Message]
+        );
         assert!(!watch.is_down());
     }
 

@@ -8,6 +8,7 @@ use waybill_core::{
 
 use super::{Application, Inlet, ReceivePort, SendPort, Switch, Watch};
 
+pub(super) const DEFAULT_MAX_LEASES: usize = 100_000;
 const DEFAULT_PRIORITY: u8 = 5;
 
 /// A port or application has one main queue. It has side queues where some of its work is pulled and some is not,
@@ -22,6 +23,8 @@ pub(crate) struct Queue {
     /// Set on the main queue of a port that holds its messages in an outage.
     pub watch: Option<Arc<Watch>>,
     pub pace: Pace,
+    /// How many messages pull consumers may hold at once.
+    pub max_leases: usize,
     /// 1 goes first.
     pub priority: u8,
     pub grants: Grants,
@@ -92,6 +95,7 @@ impl Queue {
             hours: None,
             watch: None,
             pace,
+            max_leases: DEFAULT_MAX_LEASES,
             priority: DEFAULT_PRIORITY,
             grants,
             owner,

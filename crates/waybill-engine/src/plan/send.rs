@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::build::{Builder, DEFAULT_CONCURRENCY, ladder, window};
 use super::inlet::{Inlet, decrypts, ending};
+use super::queue::DEFAULT_MAX_LEASES;
 use super::{Grants, Hours, Owner, Pace, Pipeline, Queue, Target, Watch};
 use crate::targets::Worker;
 
@@ -100,7 +101,8 @@ impl Builder<'_> {
             Some(Transport::new(name, queue, target))
         });
         let primary = Transport::new(name, entry.queue, primary);
-        let watch = (port.on_outage == OnOutage::Hold).then(|| Arc::new(Watch::new(&primary.address)));
+        let watch =
+            (port.on_outage == OnOutage::Hold).then(|| Arc::new(Watch::new(&primary.address)));
         let worker = Arc::<Worker>::default();
         let planned = SendPort {
             name: name.into(),
@@ -130,6 +132,7 @@ impl Builder<'_> {
         let queue = Queue {
             hours: hours(port.window.as_ref()),
             watch,
+            max_leases: port.concurrency.unwrap_or(DEFAULT_MAX_LEASES),
             priority: port.priority,
             grants: Grants::new(port.body, &port.certificates),
             ..Queue::new(

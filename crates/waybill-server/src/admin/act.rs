@@ -43,10 +43,14 @@ pub(super) async fn act(
         }
         Target::Selection(items) => {
             broker
-                .ask(move |engine| engine.act_on_selection(&action, &items, options, &by).map(counted))
+                .ask(move |engine| {
+                    engine.act_on_selection(&action, &items, options, &by).map(counted)
+                })
                 .await
         }
-        Target::Job(items) => broker.ask(move |engine| engine.start_job(&action, &items, options, &by)).await,
+        Target::Job(items) => {
+            broker.ask(move |engine| engine.start_job(&action, &items, options, &by)).await
+        }
         Target::Preview(items) => broker.ask(move |engine| engine.preview(&action, &items)).await,
     }
 }
@@ -83,7 +87,9 @@ fn call_list(written: &RawValue) -> Result<Bytes, UploadError> {
     Ok(text.into())
 }
 
-fn target(ActRequest { ids, selection, preview, detach, .. }: ActRequest) -> Result<Target, Rejection> {
+fn target(
+    ActRequest { ids, selection, preview, detach, .. }: ActRequest,
+) -> Result<Target, Rejection> {
     let fault = match (ids.is_empty(), selection) {
         (true, Some(selection)) if preview => return Ok(Target::Preview(selection)),
         (true, Some(selection)) if detach => return Ok(Target::Job(selection)),

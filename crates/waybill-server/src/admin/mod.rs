@@ -2,8 +2,10 @@
 
 mod act;
 mod control;
+mod diagnose;
 mod events;
 mod jobs;
+mod metrics;
 mod read;
 mod send;
 
@@ -64,10 +66,12 @@ fn routes() -> Router<Broker> {
     let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
     let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
     let api = Router::new()
+        .route("/layout", get(read::layout))
         .route("/status", get(read::status))
         .route("/items", get(read::items))
         .route("/items/{id}", get(read::item))
         .route("/items/{id}/body", get(read::body))
+        .merge(diagnose::routes())
         .route("/events", get(events::events))
         .route("/incidents", get(read::incidents))
         .route("/jobs", get(jobs::list))
@@ -84,7 +88,10 @@ fn routes() -> Router<Broker> {
         .route("/shutdown", post(control::shutdown))
         .route("/ports/{port}/messages", post(send::message))
         .route("/apps/{application}/{component}", post(send::calls));
-    Router::new().route(HEALTH, get(read::health)).nest(PREFIX, api)
+    Router::new()
+        .route(HEALTH, get(read::health))
+        .route("/metrics", get(metrics::metrics))
+        .nest(PREFIX, api)
 }
 
 impl Routes for Admin {

@@ -17,11 +17,18 @@ pub(super) async fn health(State(broker): State<Broker>) -> Reply {
     }
 }
 
+pub(super) async fn layout(State(broker): State<Broker>) -> Reply {
+    broker.ask(|engine| Ok(engine.layout())).await
+}
+
 pub(super) async fn status(State(broker): State<Broker>) -> Reply {
     broker.ask(Engine::status).await
 }
 
-pub(super) async fn incidents(State(broker): State<Broker>, Extension(caller): Extension<Caller>) -> Reply {
+pub(super) async fn incidents(
+    State(broker): State<Broker>,
+    Extension(caller): Extension<Caller>,
+) -> Reply {
     broker.ask(move |engine| engine.incidents(&caller.sight)).await
 }
 

@@ -46,7 +46,8 @@ impl Jobs {
 }
 
 fn table(jobs: &[JobView]) -> Table {
-    let mut table = Table::new(["id", "verb", "done", "of", "by", "started", "state"]).numbers(2..4);
+    let mut table =
+        Table::new(["id", "verb", "done", "of", "by", "started", "state"]).numbers(2..4);
     for job in jobs {
         let reason = job.reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
         table.row([

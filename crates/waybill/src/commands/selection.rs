@@ -40,7 +40,9 @@ pub struct Selectors {
 }
 
 impl From<Selectors> for Selection {
-    fn from(Selectors { state, queue, kind, code, incident, since, filter, limit }: Selectors) -> Self {
+    fn from(
+        Selectors { state, queue, kind, code, incident, since, filter, limit }: Selectors,
+    ) -> Self {
         Selection { state, queue, kind, code, incident, since, before: None, filter, limit }
     }
 }

@@ -138,7 +138,8 @@ fn outcome(plan: &Plan, item: &Item) -> Outcome {
 
 /// A failure since the item was resumed that it had also met before.
 fn repeated_failure(item: &Item) -> Option<&Failure> {
-    let mut runs = item.trail.entries().rsplit(|entry| matches!(entry.what, Happening::Resumed { .. }));
+    let mut runs =
+        item.trail.entries().rsplit(|entry| matches!(entry.what, Happening::Resumed { .. }));
     let (since, before) = (runs.next()?, runs.next()?);
     let cause = |failure: &Failure| Cause::of(item.queue, failure);
     let known: Vec<Cause> = before.iter().filter_map(|entry| entry.failure()).map(cause).collect();

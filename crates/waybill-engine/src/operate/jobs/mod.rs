@@ -137,8 +137,13 @@ impl Engine {
             ended: None,
             reason: None,
         };
-        let job =
-            Job { number, action: action.clone(), unchecked, pages: pages.into(), view: view.clone() };
+        let job = Job {
+            number,
+            action: action.clone(),
+            unchecked,
+            pages: pages.into(),
+            view: view.clone(),
+        };
         transaction.changes.push(RUNNING.put(number, &job, None));
         shared.commit_unguarded(transaction)?;
         spawn(shared, job)?;
@@ -180,7 +185,8 @@ impl Engine {
     /// What the job has done stays done.
     pub fn cancel_job(&self, id: &str, by: &str) -> Result<JobView, Error> {
         let (jobs, number) = (&self.shared.jobs, job_number(id)?);
-        let found = jobs.running.lock().get_mut(&number).map(|job| job.cancelled_by = Some(by.into()));
+        let found =
+            jobs.running.lock().get_mut(&number).map(|job| job.cancelled_by = Some(by.into()));
         jobs.changed.notify_all();
         let view = self.await_job(id)?;
         found.map(|()| view).ok_or_else(|| Error::Conflict(format!("job {id} has already ended")))

@@ -28,7 +28,9 @@ enum Halt {
 impl<E: Into<Error>> From<E> for Halt {
     fn from(error: E) -> Self {
         match error.into() {
-            Error::Store(StoreError::Unavailable(_) | StoreError::Unknown(_)) => Halt::StoreUnavailable,
+            Error::Store(StoreError::Unavailable(_) | StoreError::Unknown(_)) => {
+                Halt::StoreUnavailable
+            }
             other => Halt::Ended(JobState::Stopped, Some(other.to_string())),
         }
     }
@@ -60,7 +62,10 @@ fn work(shared: &Shared, job: &mut Job) -> Result<(), Halt> {
         pause(shared, job, due)?;
         let room = match &mut check {
             Some(check) => check.room(shared)?.map_err(|failure| {
-                Halt::Ended(JobState::Stopped, Some(format!("the same failure came back: {failure}")))
+                Halt::Ended(
+                    JobState::Stopped,
+                    Some(format!("the same failure came back: {failure}")),
+                )
             })?,
             None => BULK,
         };
@@ -70,11 +75,14 @@ fn work(shared: &Shared, job: &mut Job) -> Result<(), Halt> {
             continue;
         }
         if page.is_empty() {
-            let stored: Option<Vec<_>> = PAGES.get(&*shared.scanner, job.pages[job.position() / BULK])?;
-            let stored = stored.ok_or_else(|| StoreError::Damaged("a job's items are missing".into()))?;
+            let stored: Option<Vec<_>> =
+                PAGES.get(&*shared.scanner, job.pages[job.position() / BULK])?;
+            let stored =
+                stored.ok_or_else(|| StoreError::Damaged("a job's items are missing".into()))?;
             page = stored.into_iter().skip(job.position() % BULK).collect();
         }
-        let batch: Vec<_> = page.drain(..page.len().min(room).min(batch_size(job.view.rate))).collect();
+        let batch: Vec<_> =
+            page.drain(..page.len().min(room).min(batch_size(job.view.rate))).collect();
         let before = job.clone();
         let (action, by) = (&before.action, &before.view.by);
         let mut recorded = 0;
@@ -89,7 +97,8 @@ fn work(shared: &Shared, job: &mut Job) -> Result<(), Halt> {
         check.iter_mut().for_each(|check| check.watch(&batch));
         // Time that was lost is not made up for by a burst.
         let share = job.view.rate.map_or(0.0, |rate| batch.len() as f64 / rate);
-        due = (due + Duration::from_secs_f64(share)).max(began + Duration::from_secs_f64(share * 0.9));
+        due = (due + Duration::from_secs_f64(share))
+            .max(began + Duration::from_secs_f64(share * 0.9));
     }
     Ok(())
 }
@@ -110,7 +119,12 @@ fn pause(shared: &Shared, job: &Job, until: Instant) -> Result<(), Halt> {
     }
 }
 
-fn end(shared: &Shared, job: &Job, state: JobState, reason: Option<String>) -> Result<(), StoreError> {
+fn end(
+    shared: &Shared,
+    job: &Job,
+    state: JobState,
+    reason: Option<String>,
+) -> Result<(), StoreError> {
     let view = super::JobView { state, reason, ended: Some(shared.now()), ..job.view.clone() };
     let mut changes: Vec<_> = job.pages.iter().map(|page| PAGES.remove(*page)).collect();
     changes.push(RUNNING.remove(job.number));
