@@ -58,7 +58,7 @@ impl Default for Check {
 impl Check {
     pub fn watch(&mut self, batch: &[Bookmark]) {
         let sample = batch.iter().step_by(batch.len().div_ceil(SAMPLE).max(1));
-        let pending: Vec<_> = sample.map(|Bookmark(id, ..)| *id).collect();
+        let pending: Vec<_> = sample.map(|bookmark| bookmark.0).collect();
         let (size, sampled) = (batch.len(), pending.len());
         self.out.push_back(Wave { size, sampled, pending, returned: 0, since: Instant::now() });
     }
