@@ -23,7 +23,7 @@ fn resume_slowly(broker: &Broker, rate: &str) -> (Child, Value) {
     let mut command = broker.command(&[&RESUME[..], &["--rate", rate]].concat());
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let job = eventually("the job to begin", || {
-        Some(broker.json(&["jobs"])[0].take()).filter(|job| job["count"].as_u64() > Some(0))
+        broker.json(&["jobs"]).get(0).cloned().filter(|job| job["count"].as_u64() > Some(0))
     });
     (child, job)
 }

@@ -165,7 +165,7 @@ fn a_thousand_resumed_messages_keep_their_bytes_context_and_ids_and_get_a_fresh_
     };
     let before = broker.show(&broker.list(&["--limit", "1"])[0]);
 
-    assert_eq!(broker.json(&["resume", "--queue", "out", "--yes"])["count"], 1000);
+    assert_eq!(broker.json(&["resume", "--all", "--unchecked", "--yes"])["count"], 1000);
     broker.await_count("out", "suspended", 1000);
     let requests = destination.requests();
     assert_eq!((requests.len(), sent(&requests).len()), (4000, 1000));

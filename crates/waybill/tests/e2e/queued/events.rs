@@ -132,8 +132,10 @@ fn an_event_that_cannot_be_delivered_breeds_no_other() {
         ),
     );
     record(&broker, "fail", json!([]));
-    until("the four events to be parked", || broker.list(&["--state", "suspended"]).len() == 4);
-    assert_eq!(broker.list(&[]).len(), 5);
+    until("those four events and the incident's to be parked", || {
+        broker.list(&["--state", "suspended"]).len() == 5
+    });
+    assert_eq!(broker.list(&[]).len(), 6);
     assert_eq!(each(&retained_events(&broker), "type"), TWO_TRIES_TELL);
 }
 

@@ -115,8 +115,9 @@ fn await_dead(broker: &Broker) -> Value {
 }
 
 #[track_caller]
+/// Less those about incidents.
 fn retained_events(broker: &Broker) -> Vec<Value> {
-    broker.ok(&["events"]).lines().map(parse).collect()
+    broker.ok(&["events"]).lines().map(parse).filter(|event| event["incident"].is_null()).collect()
 }
 
 /// One text field of each value.

@@ -143,6 +143,7 @@ fn a_crash_in_the_middle_of_a_large_move_neither_loses_nor_duplicates() {
     broker.restart();
     assert!(!mover.wait().unwrap().success());
 
+    broker.ok(&["jobs", "cancel", text(&broker.json(&["jobs"])[0]["id"])]);
     let left = broker.count("App_0", "waiting");
     assert_eq!(left + broker.count("App_4", "waiting"), COUNT);
     assert_eq!(broker.json(&command), json!({"count": left}));
