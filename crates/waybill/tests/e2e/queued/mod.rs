@@ -114,8 +114,8 @@ fn await_dead(broker: &Broker) -> Value {
     broker.show(&broker.await_item("App_DeadQueue", "dead"))
 }
 
-#[track_caller]
 /// Less those about incidents.
+#[track_caller]
 fn retained_events(broker: &Broker) -> Vec<Value> {
     broker.ok(&["events"]).lines().map(parse).filter(|event| event["incident"].is_null()).collect()
 }
