@@ -109,6 +109,21 @@ impl Waybill {
         Ok(())
     }
 
+    /// The whole method, giving the broker's microseconds of CPU a message. See [`Run::finish`] for `held`.
+    pub async fn cpu_per_message(
+        &self,
+        bench: &Bench,
+        mut run: Run,
+        held: impl AsyncFnMut() -> Result<u64>,
+    ) -> Result<f64> {
+        run.warm_up().await?;
+        let before = self.server.cpu_time()?;
+        let measured = run.measure(bench).await?;
+        let cpu = self.server.cpu_time()? - before;
+        run.finish(held).await?;
+        Ok(cpu.as_secs_f64() * 1e6 / measured.messages as f64)
+    }
+
     /// Publishers, and consumers that acknowledge.
     pub async fn add_clients(&self, run: &mut Run) -> Result<()> {
         self.add_consumers(run, WORK, Answer::Ack).await?;
@@ -124,7 +139,7 @@ async fn launch(bench: &Bench, folder: &Path, admin: u16) -> Result<Server> {
     Ok(server)
 }
 
-pub struct Admin(Connection);
+pub struct Admin(pub Connection);
 
 impl Admin {
     pub async fn status(&mut self) -> Result<Status> {
