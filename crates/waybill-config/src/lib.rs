@@ -5,6 +5,7 @@
 //! [`Sources`], so that a [`Problem`] that another crate finds can be shown at its line.
 
 mod checks;
+mod data;
 mod deserialize;
 mod fault;
 mod include;
@@ -22,6 +23,7 @@ mod tree;
 mod units;
 mod variables;
 
+pub use data::read_yaml;
 pub use indexmap::IndexMap;
 pub use load::{Loaded, Mode, load, load_node, load_with};
 pub use problem::{Problem, Severity};

@@ -79,6 +79,9 @@ pub trait Reader: Send + Sync {
     /// How many items there are of each sort, zeros left out. Purging leaves the counts of closed states as they are.
     fn tallies(&self) -> Result<Vec<(Tally, u64)>>;
 
+    /// The counts, and the rows counted one by one, all as of one commit. It reads every item.
+    fn books(&self) -> Result<Books>;
+
     /// Roughly how much the shelf's retired records take, the bodies that they hold included.
     fn shelf_bytes(&self, shelf: Shelf) -> Result<u64>;
 
@@ -89,6 +92,20 @@ pub trait Reader: Send + Sync {
     fn item(&self, id: ItemId) -> Result<Option<Item>> {
         Ok(self.items(id..=id)?.pop())
     }
+}
+
+#[derive(Debug, Default)]
+pub struct Books {
+    /// Items ever created, reports aside. Nothing that later befalls an item changes this.
+    pub accepted: u64,
+    /// Closed items that retention has removed.
+    pub purged: u64,
+    pub tallies: Vec<(Tally, u64)>,
+    pub rows: Vec<(Tally, u64)>,
+    /// Items that cannot be read.
+    pub damaged: u64,
+    /// Items that should hold a message, and whose message is gone.
+    pub orphans: u64,
 }
 
 /// What retention applies to.
@@ -177,6 +194,7 @@ pub struct RowKey {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     Broker = 0,
+    Actions = 20,
     Receipts = 1,
     IdempotencyKeys = 2,
     ScriptState = 3,

@@ -21,6 +21,7 @@ pub use clock::{Clock, SystemClock};
 pub use dispatch::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 pub use engine::{Engine, Wiring};
 pub use error::Error;
+pub use intake::Sandbox;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::diagnosis;
 pub use operate::{

@@ -53,6 +53,23 @@ pub struct RepairRequest {
     pub patch: Option<String>,
 }
 
+/// `POST rehearse`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `file`")]
+pub struct RehearseRequest {
+    /// The candidate configuration, on the broker's machine.
+    pub file: std::path::PathBuf,
+    #[serde(default)]
+    pub selection: Selection,
+}
+
+/// The query of `GET actions`.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ActionsQuery {
+    pub limit: Option<usize>,
+}
+
 /// `POST resubmit`. It has either `ids` or `selection`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "an object with `ids` or `selection`")]

@@ -16,7 +16,7 @@ use crate::reply::Rejection;
 /// How long a sender may fall silent within a body.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The largest JSON request, recorded calls aside.
-const MAX_JSON: u64 = 64 << 20;
+pub(crate) const MAX_JSON: u64 = 64 << 20;
 
 pub(crate) struct Upload {
     body: Body,

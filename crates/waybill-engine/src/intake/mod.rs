@@ -22,4 +22,4 @@ pub use recorder::Recorder;
 pub use request::{Ending, Exchange};
 pub(crate) use sources::Sources;
 pub(crate) use staging::Staging;
-pub use trial::{Trial, TrialDocument, trial};
+pub use trial::{Sandbox, Trial, TrialDocument, trial};

@@ -78,7 +78,7 @@ pub(super) fn dry_run(
         Some(Owner::Send(port)) => {
             let (store, owner) = (Some(shared.scanner.clone()), item.id.first_queue());
             let effects = Effects::new(plan.clone(), store, owner, Arc::default());
-            try_steps(&port.outlet.steps, message, effects, shared.store.blobs()).err()
+            try_steps(&port.outlet.steps, message, effects, Some(shared.store.blobs())).err()
         }
         Some(Owner::Application(application)) => application.unplayable(message),
         Some(_) => None,

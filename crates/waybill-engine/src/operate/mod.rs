@@ -1,6 +1,8 @@
 //! The operator's verbs, one to a file. All of them block.
 
 mod act;
+mod actions;
+mod audit;
 mod check;
 mod chosen;
 mod difference;
@@ -13,6 +15,7 @@ mod list;
 mod move_to;
 mod near_miss;
 mod pages;
+mod rehearse;
 mod repair;
 mod resubmit;
 mod resume;
@@ -40,12 +43,15 @@ pub use view::{FailureView, HistoryEntry, ItemDetail, ItemView};
 
 /// The questions and answers of the verbs that explain, mend and account for messages.
 pub mod diagnosis {
+    pub use super::actions::{ActionRecord, Begun};
+    pub use super::audit::Audit;
     pub use super::check::{Check, Prospect};
     pub use super::chosen::{Choice, Skipped};
     pub use super::difference::{Difference, PropertyChange};
     pub use super::excerpt::{Excerpt, ExcerptLine, Position};
     pub use super::find::{Found, Search};
     pub use super::near_miss::{Clause, NearMiss};
+    pub use super::rehearse::{FailureGroup, Rehearsal, RouteChange};
     pub use super::repair::{Repair, RepairPreview, Repaired, Revision};
     pub use super::resubmit::{Resubmission, Resubmitted};
     pub use super::why::Why;

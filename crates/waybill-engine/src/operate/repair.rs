@@ -79,7 +79,7 @@ struct Revised {
     properties: Vec<PropertyRepair>,
 }
 
-fn objection(item: &Item) -> Option<&'static str> {
+pub(super) fn objection(item: &Item) -> Option<&'static str> {
     let is_parked = matches!(item.state, State::Suspended | State::Dead);
     (!is_parked || item.kind != Kind::Message)
         .then_some("only a suspended or dead message can be repaired")
@@ -210,7 +210,7 @@ impl Bench<'_> {
         // No store: a patch sees the message, and nobody's state.
         let effects = Effects::new(self.plan.clone(), None, item.queue, Arc::default());
         let (message, blobs) = (Message { body, ..old.clone() }, self.shared.store.blobs());
-        let mut edited = try_steps(self.patch.as_slice(), &message, effects, blobs)?
+        let mut edited = try_steps(self.patch.as_slice(), &message, effects, Some(blobs))?
             .ok_or_else(|| refuse("the patch must return the message"))?;
         self.set.iter().for_each(|property| edited.context.set(property.clone()));
         if self.is_call_list(item) && edited.body != old.body {

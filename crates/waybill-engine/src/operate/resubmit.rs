@@ -133,11 +133,7 @@ impl Engine {
 }
 
 /// The receive location that the message came through.
-pub(super) fn way_in<'a>(
-    plan: &'a Plan,
-    item: &Item,
-    message: &Message,
-) -> Result<&'a Arc<Inlet>, Error> {
+fn way_in<'a>(plan: &'a Plan, item: &Item, message: &Message) -> Result<&'a Arc<Inlet>, Error> {
     let text = |name| message.context.text(&name).filter(|_| message.reached.is_some());
     let port = text(names::RECEIVE_PORT_ID).and_then(|id| id.parse().ok());
     let location = (port.map(waybill_core::QueueId).zip(text(names::RECEIVE_LOCATION_NAME)))

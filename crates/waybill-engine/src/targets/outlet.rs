@@ -28,7 +28,7 @@ pub(super) enum Prepared {
 struct Outlet {
     passage: Passage,
     effects: Rc<RefCell<Effects>>,
-    blobs: Arc<dyn Blobs>,
+    blobs: Option<Arc<dyn Blobs>>,
     result: Option<Document>,
     suspended: bool,
 }
@@ -68,7 +68,7 @@ impl Attempt {
         let mut outlet = Outlet {
             passage,
             effects: effects.clone(),
-            blobs: shared.store.blobs(),
+            blobs: Some(shared.store.blobs()),
             result: None,
             suspended: false,
         };
@@ -100,7 +100,7 @@ pub(crate) fn try_steps(
     steps: &[PlannedStep],
     message: &Message,
     effects: Rc<RefCell<Effects>>,
-    blobs: Arc<dyn Blobs>,
+    blobs: Option<Arc<dyn Blobs>>,
 ) -> Result<Option<Document>, Failure> {
     let passage = Passage {
         id: message.id,
@@ -150,7 +150,7 @@ impl Output for Link<'_> {
     }
 
     fn body_writer(&self) -> BodyWriter {
-        BodyWriter::new(self.outlet.blobs.clone())
+        self.outlet.blobs.clone().map(BodyWriter::new).unwrap_or_default()
     }
 
     fn io_failure(&mut self, error: io::Error) -> Failure {

@@ -32,9 +32,12 @@ pub(super) async fn shutdown(State(broker): State<Broker>) -> Reply {
 }
 
 fn refused(problems: Problems) -> Rejection {
-    let why = "the configuration was refused, and the broker runs on as before";
+    rejected("the configuration was refused, and the broker runs on as before", &problems)
+}
+
+pub(super) fn rejected(why: &str, problems: &Problems) -> Rejection {
     let mut rejection = Rejection::new(StatusCode::UNPROCESSABLE_ENTITY, why);
-    rejection.document.problems = listed(&problems);
+    rejection.document.problems = listed(problems);
     rejection.document.report = Some(problems.to_string());
     rejection
 }

@@ -1,23 +1,30 @@
-//! Explaining, finding and mending messages.
+//! Explaining, finding, mending and accounting for messages.
 
 use axum::Router;
 use axum::extract::{Extension, Path, Query, Request, State};
+use axum::http::StatusCode;
 use axum::routing::{get, post};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use waybill_engine::Selection;
+use waybill_config::{Loaded, Mode};
 use waybill_engine::diagnosis::{Choice, Repair, Search};
+use waybill_engine::{Engine, Error, Selection};
 
-use super::Broker;
+use super::{Broker, control};
 use crate::access::Caller;
-use crate::api::{RepairRequest, ResubmitRequest};
-use crate::reply::{Rejection, Reply};
+use crate::api::{ActionsQuery, RehearseRequest, RepairRequest, ResubmitRequest};
+use crate::reply::{Rejection, Reply, blocking, json};
 use crate::upload;
+
+const ACTIONS: usize = 100;
 
 pub(super) fn routes() -> Router<Broker> {
     Router::new()
         .route("/items/{id}/why", get(why))
         .route("/items/{id}/diff", get(difference))
         .route("/find", get(find))
+        .route("/audit", get(audit))
+        .route("/actions", get(actions))
+        .route("/rehearse", post(rehearse))
         .route("/repair", post(repair))
         .route("/resubmit", post(resubmit))
 }
@@ -82,6 +89,32 @@ async fn resubmit(
         return broker.ask(move |engine| engine.preview_resubmit(&choice, &sight)).await;
     }
     broker.ask(move |engine| engine.resubmit(&choice, rate, &sight, &by)).await
+}
+
+async fn audit(State(broker): State<Broker>) -> Reply {
+    broker.ask(Engine::audit).await
+}
+
+async fn actions(State(broker): State<Broker>, Query(query): Query<ActionsQuery>) -> Reply {
+    broker.ask(move |engine| engine.actions(query.limit.unwrap_or(ACTIONS))).await
+}
+
+async fn rehearse(
+    State(broker): State<Broker>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Reply {
+    let RehearseRequest { file, selection } = upload::json(request).await?;
+    let refused = |problems| control::rejected("this configuration does not load", &problems);
+    blocking(move || {
+        let Loaded { config, sources, .. } =
+            waybill_config::load(file, Mode::Run).map_err(refused)?;
+        match broker.engine.rehearse(&config, &selection, &caller.sight) {
+            Err(Error::Configuration(problems)) => Err(refused(sources.locate(problems))),
+            rehearsal => Ok(json(StatusCode::OK, &rehearsal?)),
+        }
+    })
+    .await
 }
 
 fn choice(ids: Vec<String>, selection: Option<Selection>) -> Result<Choice, Rejection> {

@@ -1,6 +1,7 @@
 //! The `admin` side: its routes, and what holds for all of them.
 
 mod act;
+mod actions;
 mod control;
 mod diagnose;
 mod events;
@@ -55,7 +56,9 @@ impl Broker {
 impl Admin {
     pub fn new(engine: Arc<Engine>, control: Arc<dyn Control>, gate: Gate) -> Self {
         Admin {
-            router: TowerToHyperService::new(routes().with_state(Broker { engine, control })),
+            router: TowerToHyperService::new(
+                actions::recorded(routes(), engine.clone()).with_state(Broker { engine, control }),
+            ),
             gate,
         }
     }
@@ -114,7 +117,7 @@ impl Routes for Admin {
 fn least_role(request: &Request) -> Role {
     match request.uri().path().strip_prefix(PREFIX) {
         _ if request.method().is_safe() => Role::Viewer,
-        Some("/reload" | "/shutdown") => Role::Admin,
+        Some("/reload" | "/shutdown" | "/rehearse") => Role::Admin,
         _ => Role::Operator,
     }
 }

@@ -18,6 +18,8 @@ pub enum Counter {
     FailedBytes = 5,
     LogBytes = 6,
     RowBytes = 7,
+    Accepted = 8,
+    Purged = 9,
 }
 
 impl From<Shelf> for Counter {
@@ -34,7 +36,7 @@ impl From<Shelf> for Counter {
 /// What a batch adds to the table, summed so that each row is written once.
 #[derive(Default)]
 pub struct Deltas {
-    counters: [i64; Counter::RowBytes as usize + 1],
+    counters: [i64; Counter::Purged as usize + 1],
     tallies: HashMap<Tally, i64>,
 }
 

@@ -53,7 +53,7 @@ impl Tails {
     }
 }
 
-fn item(row: &Row) -> Outcome<Item> {
+pub fn item(row: &Row) -> Outcome<Item> {
     let (queue, position) = split(key_of(row)?);
     Ok(record::item(Address::Line(queue, position), record_of(row)?)?)
 }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod blobs;
+mod books;
 mod connection;
 mod counters;
 mod error;

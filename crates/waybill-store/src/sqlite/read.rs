@@ -17,7 +17,7 @@ pub fn aside_item(row: &rusqlite::Row) -> Outcome<Item> {
     Ok(record::item(Address::Aside(ItemId(key_of(row)?)), record_of(row)?)?)
 }
 
-fn history_item(row: &rusqlite::Row) -> Outcome<Item> {
+pub fn history_item(row: &rusqlite::Row) -> Outcome<Item> {
     Ok(record::item(Address::History(ItemId(key_of(row)?)), record_of(row)?)?)
 }
 
@@ -127,6 +127,10 @@ impl<A: Access> Reader for SqliteStore<A> {
 
     fn tallies(&self) -> Result<Vec<(Tally, u64)>> {
         self.access.read(counters::tallies)
+    }
+
+    fn books(&self) -> Result<waybill_core::store::Books> {
+        self.access.read(super::books::read)
     }
 
     fn shelf_bytes(&self, shelf: Shelf) -> Result<u64> {

@@ -1,7 +1,9 @@
 //! The commands, one file to a command or a close family.
 
 mod act;
+mod audit;
 mod call;
+mod cases;
 mod check;
 mod choice;
 mod demo;
@@ -9,6 +11,7 @@ mod events;
 mod find;
 mod init;
 mod list;
+mod rehearse;
 mod repair;
 mod resubmit;
 mod run;
@@ -35,6 +38,8 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Run your own test cases against the configuration, with no broker
+    Test(cases::Test),
     /// Run the broker
     Run(run::Run),
     /// Apply a changed configuration
@@ -55,6 +60,10 @@ pub enum Command {
     Find(find::Find),
     /// Explain a failure: the place in the body, or the subscriptions that nearly matched
     Why(why::Explain),
+    /// Try a candidate configuration on the parked messages, with no effects
+    Rehearse(rehearse::Rehearse),
+    /// Check that everything accepted is accounted for, or list what operators did
+    Audit(audit::Audit),
     /// Change parked items, keeping the originals; they stay parked
     Repair(repair::Repair),
     /// Send kept bodies through their receive locations again, as new messages
@@ -97,6 +106,9 @@ impl Command {
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
             Command::Find(find) => find.run(options),
+            Command::Test(test) => test.run(options),
+            Command::Rehearse(rehearse) => rehearse.run(options),
+            Command::Audit(audit) => audit.run(options),
             Command::Why(why) => why.run(options),
             Command::Repair(repair) => repair.run(options),
             Command::Resubmit(resubmit) => resubmit.run(options),

@@ -26,6 +26,9 @@ pub struct Show {
     /// Print what repairs have changed
     #[arg(long, conflicts_with_all = ["body", "original"])]
     diff: bool,
+    /// Print it as a case for `waybill test`
+    #[arg(long, conflicts_with_all = ["body", "original", "diff"])]
+    as_test: bool,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +44,9 @@ struct Detail {
 impl Show {
     pub fn run(self, options: &Options) -> Result<()> {
         let client = Client::find(options)?;
+        if self.as_test {
+            return super::cases::print_case(&client, &self.id);
+        }
         if self.diff {
             return super::repair::show_difference(&client, &self.id, options);
         }

@@ -5,6 +5,7 @@
 mod freight;
 mod support;
 
+mod auditing;
 mod commands;
 mod diagnosing;
 mod documentation;
@@ -16,6 +17,7 @@ mod lifecycle;
 mod monitoring;
 mod pulling;
 mod queued;
+mod rehearsing;
 mod reloading;
 mod repairing;
 mod requests;

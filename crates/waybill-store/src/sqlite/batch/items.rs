@@ -1,10 +1,11 @@
 //! Items in their three places, and the tallies and shelves that follow them.
 
 use waybill_core::store::{Shelf, Slot};
-use waybill_core::{Item, Place};
+use waybill_core::{Item, Kind, Place};
 
 use super::Batch;
 use crate::sqlite::connection::Sql;
+use crate::sqlite::counters::Counter;
 use crate::sqlite::error::Outcome;
 use crate::sqlite::{bound, line};
 
@@ -48,7 +49,13 @@ impl Batch<'_> {
                 return Ok(false);
             }
         }
-        to.map_or(Ok(()), |item| self.insert_item(item)).map(|()| true)
+        let insert = if from.is_some() { Self::insert_item } else { Self::accept_item };
+        to.map_or(Ok(()), |item| insert(self, item)).map(|()| true)
+    }
+
+    pub(super) fn accept_item(&mut self, item: &mut Item) -> Outcome<()> {
+        self.deltas.add(Counter::Accepted, (item.kind != Kind::Report).into());
+        self.insert_item(item)
     }
 
     fn update_in_line(&mut self, from: &Slot, position: u64, item: &Item) -> Outcome<bool> {
@@ -89,7 +96,7 @@ impl Batch<'_> {
     }
 
     /// An id that is already aside or in history breaks a primary key there, and so fails the commit.
-    pub(super) fn insert_item(&mut self, item: &mut Item) -> Outcome<()> {
+    fn insert_item(&mut self, item: &mut Item) -> Outcome<()> {
         // Only its band counts: a position from a commit that failed may have been passed by readers.
         if let Place::Line(position) = &mut item.place {
             *position = self.tails.advance(item.queue, Place::band_of(*position));

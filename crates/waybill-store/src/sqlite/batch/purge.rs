@@ -6,6 +6,7 @@ use waybill_core::store::Shelf;
 use super::Batch;
 use crate::sqlite::bound;
 use crate::sqlite::connection::{Sql, key_of};
+use crate::sqlite::counters::Counter;
 use crate::sqlite::error::Outcome;
 use crate::sqlite::read::aside_item;
 
@@ -13,7 +14,11 @@ impl Batch<'_> {
     pub fn purge(&mut self, shelf: Shelf, before: Uptime, limit: usize) -> Outcome<usize> {
         let (before, limit) = (before.0, bound(limit));
         match shelf {
-            Shelf::History => self.purge_front(shelf, "history", before, limit),
+            Shelf::History => {
+                let count = self.purge_front(shelf, "history", before, limit)?;
+                self.deltas.add(Counter::Purged, count as i64);
+                Ok(count)
+            }
             Shelf::Log => self.purge_front(shelf, "log", before, limit),
             Shelf::Failed => self.purge_failed(before, limit),
             Shelf::Rows => self.purge_rows(before, limit),
@@ -58,6 +63,8 @@ impl Batch<'_> {
                 Ok((tally, message)) => {
                     if tally.state.is_open() {
                         self.deltas.tally(tally, -1);
+                    } else {
+                        self.deltas.add(Counter::Purged, 1);
                     }
                     self.release_message(message, 1)?;
                 }

@@ -32,7 +32,7 @@ impl Batch<'_> {
                     Parked::Message { .. } => {}
                     Parked::Item(place, mut item) => {
                         item.to_mut().place = place;
-                        self.insert_item(item.to_mut())?;
+                        self.accept_item(item.to_mut())?;
                     }
                     Parked::Log(retired, entry) => self.append_to_log(retired, &entry)?,
                 }
