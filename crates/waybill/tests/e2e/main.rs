@@ -5,16 +5,20 @@
 mod freight;
 mod support;
 
+mod acknowledgements;
 mod auditing;
 mod commands;
 mod diagnosing;
 mod documentation;
+mod dynamic;
 mod failed_messages;
 mod files;
+mod groups;
 mod interchanges;
 mod large;
 mod lifecycle;
 mod monitoring;
+mod ordered;
 mod pulling;
 mod queued;
 mod rehearsing;
@@ -24,3 +28,7 @@ mod requests;
 mod retention;
 mod retries;
 mod routing;
+mod scheduling;
+mod security;
+mod steps;
+mod two_way;
