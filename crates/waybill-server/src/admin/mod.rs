@@ -5,6 +5,7 @@ mod actions;
 mod control;
 mod diagnose;
 mod events;
+mod jobs;
 mod metrics;
 mod read;
 mod send;
@@ -75,6 +76,10 @@ fn routes() -> Router<Broker> {
         .route("/items/{id}/body", get(read::body))
         .merge(diagnose::routes())
         .route("/events", get(events::events))
+        .route("/incidents", get(read::incidents))
+        .route("/jobs", get(jobs::list))
+        .route("/jobs/{id}", get(jobs::one))
+        .route("/jobs/{id}/cancel", post(jobs::cancel))
         .route("/resume", act(Verb::Resume))
         .route("/move", act(Verb::Move))
         .route("/terminate", act(Verb::Terminate))
