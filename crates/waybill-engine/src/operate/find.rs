@@ -12,8 +12,7 @@ use crate::plan::Plan;
 use crate::{Engine, Error};
 
 const DEFAULT_LIMIT: usize = 100;
-/// Messages are read whole, each with up to a megabyte or two of body.
-const BATCH: usize = 128;
+const BATCH: usize = 512;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -81,24 +80,25 @@ impl Engine {
 }
 
 impl Scan<'_> {
-    fn sift(&mut self, items: Vec<Item>) -> Result<(), Error> {
-        let (mut ids, mut keys) = (Vec::new(), Vec::new());
-        for item in items.into_iter().filter(|item| item.kind != Kind::Report) {
-            match &item.context {
-                Some(context) => self.offer(item.id, context, self.sight.opens_any(item.sealed)),
-                None => {
-                    ids.push(item.id);
-                    keys.push(item.message.key());
-                }
+    fn sift(&mut self, mut items: Vec<Item>) -> Result<(), Error> {
+        items.retain(|item| item.kind != Kind::Report);
+        let unread = items.iter().filter(|item| item.context.is_none());
+        let keys: Vec<u64> = unread.map(|item| item.message.key()).collect();
+        let mut contexts = self.store.contexts(&keys)?.into_iter();
+        for item in items {
+            let Some(context) = item.context.or_else(|| contexts.next().flatten()) else {
+                continue;
+            };
+            // Only the whole message tells of its repairs, and of the certificates that it needs.
+            let is_special = item.sealed || item.message != item.message.as_shown();
+            let message =
+                is_special.then(|| self.store.message(item.message.key()).ok()?).flatten();
+            let is_open = (message.as_ref())
+                .map_or(self.sight.opens_any(item.sealed), |read| self.sight.opens(&read.identity));
+            if let Some(repairs) = message.and_then(|read| read.repairs) {
+                self.offer(item.id, &repairs.undone(&context), is_open);
             }
-        }
-        for (id, message) in ids.into_iter().zip(self.store.messages(&keys)?) {
-            let Ok(Some(message)) = message else { continue };
-            let is_open = self.sight.opens(&message.identity);
-            let earlier = message.repairs.map(|repairs| repairs.undone(&message.context));
-            for context in earlier.iter().chain([&message.context]) {
-                self.offer(id, context, is_open);
-            }
+            self.offer(item.id, &context, is_open);
         }
         Ok(())
     }
