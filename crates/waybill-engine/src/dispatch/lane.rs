@@ -86,7 +86,7 @@ impl Lane {
     }
 
     pub fn is_open(&self) -> bool {
-        self.queue.switch.is_started() && self.queue.is_in_hours()
+        (self.queue.switch.is_started() || self.queue.answers_callers()) && self.queue.is_in_hours()
     }
 
     pub fn is_pulled(&self) -> bool {

@@ -106,6 +106,11 @@ impl Queue {
         self.hours.as_ref().is_none_or(|hours| hours.open.load(Ordering::Relaxed))
     }
 
+    /// Stopping a two-way receive port turns new callers away, and still answers those who wait.
+    pub fn answers_callers(&self) -> bool {
+        matches!(&self.owner, Owner::Receive(port) if port.locations.iter().any(|location| location.timeout.is_some()))
+    }
+
     pub fn labelled_name(&self, label: &str) -> SmolStr {
         match &self.owner {
             Owner::Application(application) => application.queue_name(label),

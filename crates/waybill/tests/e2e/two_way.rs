@@ -222,3 +222,16 @@ fn a_one_way_subscriber_gets_a_copy_and_its_failure_is_not_the_callers() {
     assert_eq!(ask(&broker, "a"), (200, "re: a".into()));
     assert_eq!(broker.await_item("copy", "suspended")["resumable"], true);
 }
+
+#[test]
+fn a_stopped_port_turns_new_callers_away_and_answers_those_who_wait() {
+    let broker = Broker::start(soliciting(two_way(""), &echo(), "state: stopped"));
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| ask(&broker, "early"));
+        broker.await_count("out", "held", 1);
+        broker.ok(&["stop", "in"]);
+        assert_eq!(ask(&broker, "late").0, 503);
+        broker.ok(&["start", "out"]);
+        assert_eq!(waiting.join().unwrap(), (200, "re: early".into()));
+    });
+}
