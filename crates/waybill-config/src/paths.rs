@@ -139,7 +139,17 @@ impl Paths<'_> {
                     self.each(&mut smime.crl, &[&at[..], &["crl"]].concat());
                 }
                 ReceiveStep::Script(script) => self.resolve(script, &at, &[]),
-                ReceiveStep::Json(_) | ReceiveStep::Lines(_) | ReceiveStep::ResolveParty(_) => {}
+                ReceiveStep::FlatFile(crate::FlatFileStep { schema, header, trailer, .. }) => {
+                    let schemas = [schema].into_iter().chain(header).chain(trailer);
+                    schemas.for_each(|schema| self.schema(schema, &at));
+                }
+                ReceiveStep::Json(crate::JsonStep { schema, .. })
+                | ReceiveStep::Csv(crate::CsvStep { schema, .. }) => {
+                    schema.iter_mut().for_each(|file| self.resolve(file, &at, &["schema"]));
+                }
+                ReceiveStep::JsonToXml(_)
+                | ReceiveStep::Lines(_)
+                | ReceiveStep::ResolveParty(_) => {}
             }
         }
     }
@@ -153,7 +163,13 @@ impl Paths<'_> {
                     self.schema(envelope, &at)
                 }
                 SendStep::Script(script) => self.resolve(script, &at, &[]),
-                SendStep::Xml(_) | SendStep::Smime(_) => {}
+                SendStep::FlatFile(crate::FlatFileAssembleStep {
+                    schema, header, trailer, ..
+                }) => {
+                    let schemas = schema.iter_mut().chain(header).chain(trailer);
+                    schemas.for_each(|schema| self.schema(schema, &at));
+                }
+                SendStep::Xml(_) | SendStep::Csv(_) | SendStep::Json(_) | SendStep::Smime(_) => {}
             }
         }
     }

@@ -22,6 +22,9 @@ pub const INTERRUPTED: &str = "0xE0B00005";
 pub const DAMAGED: &str = "0xE0B00006";
 pub const INTERNAL: &str = "0xE0B00007";
 pub const ILL_FORMED_JSON: &str = "0xE0B00010";
+pub const BAD_CSV_HEADER: &str = "0xE0B00011";
+pub const BAD_RECORD: &str = "0xE0B00012";
+pub const TOO_MANY_FAILURES: &str = "0xE0B00013";
 
 pub const UNREACHABLE: &str = "0xE0B00101";
 pub const TIMED_OUT: &str = "0xE0B00102";

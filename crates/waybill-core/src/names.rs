@@ -91,6 +91,8 @@ pub const FILE_RECEIVED_FILE_NAME: Name = Name::built_in("FILE.ReceivedFileName"
 pub const FILE_CREATION_TIME: Name = Name::built_in("FILE.FileCreationTime");
 pub const HTTP_CONTENT_TYPE: Name = Name::built_in("HTTP.ContentType");
 pub const HTTP_INBOUND_HEADERS: Name = Name::built_in("HTTP.InboundHttpHeaders");
+/// How many of the body's first bytes are a header, which a file that is appended to gets only once.
+pub const FILE_HEADER_LENGTH: &str = "FILE.HeaderLength";
 pub const SOURCE_CHARSET: Name = Name::built_in("XMLNORM.SourceCharset");
 pub const ERROR_FAILURE_CODE: Name = Name::built_in("ErrorReport.FailureCode");
 pub const ERROR_FAILURE_CATEGORY: Name = Name::built_in("ErrorReport.FailureCategory");

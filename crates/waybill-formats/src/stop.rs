@@ -2,7 +2,7 @@
 
 use std::io;
 
-use waybill_core::{Failure, Output, Stage, code};
+use waybill_core::{Document, Failure, Output, Stage, code};
 
 #[derive(Debug)]
 pub(crate) enum Stop {
@@ -38,4 +38,15 @@ pub(crate) fn failure(code: &str, description: impl AsRef<str>) -> Failure {
 
 pub(crate) fn no_data() -> Failure {
     failure(code::NO_DATA, "the body is empty or blank")
+}
+
+/// Ends a send step: emits what it made, or gives its failure the stage.
+pub(crate) fn assembled(
+    made: Result<Document, Stop>,
+    output: &mut dyn Output,
+) -> Result<(), Failure> {
+    match made {
+        Ok(document) => output.emit(document),
+        Err(stop) => Err(Failure { stage: Stage::Assemble, ..stop.into_failure(output) }),
+    }
 }

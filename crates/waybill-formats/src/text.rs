@@ -27,7 +27,7 @@ impl Charset {
     pub fn of(
         input: &Document,
         setting: Option<&'static Encoding>,
-        declared: Declared,
+        declared: impl FnOnce(&[u8]) -> Result<&'static Encoding, Failure>,
     ) -> Result<Charset, Stop> {
         let head = cursor::head(&input.body)?;
         if let Some((encoding, mark)) = Encoding::for_bom(&head) {

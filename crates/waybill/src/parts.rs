@@ -115,9 +115,9 @@ impl Formats for StandardFormats {
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Step>, Problem> {
         match settings {
-            SendStep::Xml(xml) => waybill_formats::xml_assembler(xml, &self.schemas),
             SendStep::Smime(smime) => waybill_smime::encoder(smime, &self.keys),
             SendStep::Script(file) => self.script_step(file, stage, catalog),
+            format => waybill_formats::send_step(format, &self.schemas),
         }
     }
 

@@ -7,6 +7,7 @@ use crate::{ReceiveStep, SendStep};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Decode,
+    Convert,
     Disassemble,
     Validate,
     ResolveParty,
@@ -24,7 +25,20 @@ impl Checker<'_> {
                     self.smime_decoder(smime, &[owner, &["pipeline", &index, "smime"]].concat());
                     Stage::Decode
                 }
-                ReceiveStep::Xml(_) | ReceiveStep::Json(_) | ReceiveStep::Lines(_) => {
+                ReceiveStep::JsonToXml(_) => Stage::Convert,
+                ReceiveStep::Xml(_)
+                | ReceiveStep::Json(_)
+                | ReceiveStep::Lines(_)
+                | ReceiveStep::Csv(_)
+                | ReceiveStep::FlatFile(_) => {
+                    if step.max_failures().is_some()
+                        && step.disassembles_recoverably() != Some(true)
+                    {
+                        let at = ["pipeline", &index, step.key(), "max_failures"];
+                        let message =
+                            "without `recoverable`, the first failure fails the whole interchange";
+                        self.refuse(owner, &at, message, "add `recoverable: true`, or remove it");
+                    }
                     Stage::Disassemble
                 }
                 ReceiveStep::Validate(_) => Stage::Validate,
@@ -41,7 +55,9 @@ impl Checker<'_> {
         for (index, step) in steps.iter().enumerate() {
             let index = index.to_string();
             let stage = match step {
-                SendStep::Xml(_) => Stage::Assemble,
+                SendStep::Xml(_) | SendStep::FlatFile(_) | SendStep::Csv(_) | SendStep::Json(_) => {
+                    Stage::Assemble
+                }
                 SendStep::Smime(smime) => {
                     self.smime_encoder(smime, &[owner, &["pipeline", &index, "smime"]].concat());
                     Stage::Encode
@@ -60,6 +76,7 @@ impl Checker<'_> {
         {
             let single = match stage {
                 Stage::Decode => Some("decoder"),
+                Stage::Convert => Some("converter"),
                 Stage::Disassemble => Some("disassembler"),
                 Stage::Assemble => Some("assembler"),
                 _ => None,

@@ -2,6 +2,7 @@
 
 mod access;
 mod broker;
+mod formats;
 mod forms;
 mod map;
 mod orchestration;
@@ -16,6 +17,7 @@ mod window;
 
 pub use access::*;
 pub use broker::*;
+pub use formats::*;
 pub(crate) use forms::SWITCH;
 pub use map::MapFile;
 pub use orchestration::*;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::SmimeEncodeStep;
+use super::{CsvAssembleStep, FlatFileAssembleStep, JsonAssembleStep, SmimeEncodeStep};
 
 /// One step of a send pipeline. A step with no settings can be written as its name alone.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -13,6 +13,12 @@ use super::SmimeEncodeStep;
 pub enum SendStep {
     /// Assembles XML.
     Xml(XmlAssembleStep),
+    /// Assembles a flat file.
+    FlatFile(FlatFileAssembleStep),
+    /// Assembles CSV.
+    Csv(CsvAssembleStep),
+    /// Turns XML into JSON.
+    Json(JsonAssembleStep),
     /// Passes the message through the function that this JavaScript file exports.
     Script(PathBuf),
     /// Signs and encrypts.
@@ -24,6 +30,9 @@ impl SendStep {
     pub fn key(&self) -> &'static str {
         match self {
             Self::Xml(_) => "xml",
+            Self::FlatFile(_) => "flat_file",
+            Self::Csv(_) => "csv",
+            Self::Json(_) => "json",
             Self::Script(_) => "script",
             Self::Smime(_) => "smime",
         }

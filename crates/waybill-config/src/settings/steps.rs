@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::SmimeDecodeStep;
+use super::{CsvStep, FlatFileStep, JsonToXmlStep, SmimeDecodeStep};
 
 /// One step of a receive pipeline. A step with no settings can be written as its name alone.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -14,6 +14,12 @@ use super::SmimeDecodeStep;
 pub enum ReceiveStep {
     /// Decrypts and verifies.
     Smime(SmimeDecodeStep),
+    /// Turns JSON into XML.
+    JsonToXml(JsonToXmlStep),
+    /// Disassembles a flat file.
+    FlatFile(FlatFileStep),
+    /// Disassembles CSV.
+    Csv(CsvStep),
     /// Disassembles XML.
     Xml(XmlStep),
     /// Disassembles JSON or JSON Lines.
@@ -33,6 +39,9 @@ impl ReceiveStep {
     pub fn key(&self) -> &'static str {
         match self {
             Self::Smime(_) => "smime",
+            Self::JsonToXml(_) => "json_to_xml",
+            Self::FlatFile(_) => "flat_file",
+            Self::Csv(_) => "csv",
             Self::Xml(_) => "xml",
             Self::Json(_) => "json",
             Self::Lines(_) => "lines",
@@ -53,6 +62,8 @@ pub struct XmlStep {
     pub allow_unrecognized: bool,
     /// A bad document fails alone. Otherwise it fails the whole interchange.
     pub recoverable: bool,
+    /// With `recoverable`, more failures than this fail the whole interchange, once.
+    pub max_failures: Option<u64>,
     /// Validates each document whose schema is known.
     pub validate: bool,
     /// Properties to promote, each with the XPath of its value.
@@ -71,6 +82,7 @@ impl Default for XmlStep {
             schemas: Vec::new(),
             allow_unrecognized: false,
             recoverable: false,
+            max_failures: None,
             validate: true,
             promote: IndexMap::new(),
             r#type: None,
@@ -90,6 +102,16 @@ pub struct JsonStep {
     pub promote: IndexMap<String, String>,
     /// A bad document fails alone. Otherwise it fails the whole interchange.
     pub recoverable: bool,
+    /// With `recoverable`, more failures than this fail the whole interchange, once.
+    pub max_failures: Option<u64>,
+    /// A JSON Schema file to validate each document by. The default is the loaded one that `type` names.
+    pub schema: Option<PathBuf>,
+    /// With `false`, documents are not validated even though their schema is known.
+    pub validate: Option<bool>,
+    /// The body is an array, and each of its items is a document.
+    pub split: bool,
+    /// As `split`, for the array at this JSON Pointer.
+    pub split_at: Option<String>,
     /// Reads JSON Lines: each line is a document.
     pub lines: bool,
     /// The character encoding of the body, such as `windows-1252`.
@@ -104,6 +126,8 @@ pub struct LinesStep {
     pub r#type: Option<String>,
     /// A bad line fails alone. Otherwise it fails the whole interchange.
     pub recoverable: bool,
+    /// With `recoverable`, more failures than this fail the whole interchange, once.
+    pub max_failures: Option<u64>,
     /// The character encoding of the body, such as `windows-1252`.
     pub encoding: Option<String>,
 }
@@ -133,7 +157,20 @@ impl ReceiveStep {
             Self::Xml(step) => Some(step.recoverable),
             Self::Json(step) => Some(step.recoverable),
             Self::Lines(step) => Some(step.recoverable),
-            Self::Smime(_) | Self::Validate(_) | Self::ResolveParty(_) | Self::Script(_) => None,
+            Self::Csv(step) => Some(step.recoverable),
+            Self::FlatFile(step) => Some(step.recoverable),
+            _ => None,
+        }
+    }
+
+    pub fn max_failures(&self) -> Option<u64> {
+        match self {
+            Self::Xml(step) => step.max_failures,
+            Self::Json(step) => step.max_failures,
+            Self::Lines(step) => step.max_failures,
+            Self::Csv(step) => step.max_failures,
+            Self::FlatFile(step) => step.max_failures,
+            _ => None,
         }
     }
 }

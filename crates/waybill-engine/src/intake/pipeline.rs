@@ -41,6 +41,8 @@ struct Collector<'a> {
     /// One document is held back, since only the next shows whether it was alone.
     held: Option<Held>,
     count: i64,
+    failures: u64,
+    first_failure: Option<Failure>,
     halt: Option<Halt>,
 }
 
@@ -85,8 +87,17 @@ impl Run<'_> {
         }
         self.stamp(&mut input.context, &passage);
         let each: Each = &mut |fate, sole| each(fate, sole);
-        let mut collector =
-            Collector { run: self, input: &input, passage, each, held: None, count: 0, halt: None };
+        let mut collector = Collector {
+            run: self,
+            input: &input,
+            passage,
+            each,
+            held: None,
+            count: 0,
+            failures: 0,
+            first_failure: None,
+            halt: None,
+        };
         let ran = catch_unwind(AssertUnwindSafe(|| {
             collector.feed().and_then(|()| collector.release(true))
         }));
@@ -185,11 +196,35 @@ impl Collector<'_> {
     fn release(&mut self, last: bool) -> Result<(), Failure> {
         let Some(held) = self.held.take() else { return Ok(()) };
         let sole = last && self.count == 1;
-        match self.decide(held, sole).and_then(|fate| (self.each)(fate, sole).map_err(Halt::Store))
-        {
+        let fate = self.decide(held, sole).and_then(|fate| self.tally(fate));
+        match fate.and_then(|fate| (self.each)(fate, sole).map_err(Halt::Store)) {
             Ok(()) => Ok(()),
             Err(halt) => Err(self.stop(halt)),
         }
+    }
+
+    /// Past `max_failures`, the interchange fails once in place of its documents.
+    fn tally(&mut self, fate: Fate) -> Result<Fate, Halt> {
+        let (Some(most), Outcome::Failed(failed)) =
+            (self.run.inlet.pipeline.max_failures, &fate.outcome)
+        else {
+            return Ok(fate);
+        };
+        let first = self.first_failure.get_or_insert_with(|| failed.failure.clone());
+        self.failures += 1;
+        if self.failures <= most {
+            return Ok(fate);
+        }
+        let why = format!(
+            "more than {most} documents failed (`max_failures`); the first: {}",
+            first.description
+        );
+        let failure = Failure {
+            line: first.line,
+            detail: first.detail.take(),
+            ..Failure::permanent(code::TOO_MANY_FAILURES, first.stage, why)
+        };
+        Err(self.run.fail_whole(self.input.clone(), &self.passage, failure))
     }
 
     fn decide(

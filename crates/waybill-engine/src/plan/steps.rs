@@ -12,6 +12,8 @@ pub(crate) struct Pipeline {
     pub steps: Vec<PlannedStep>,
     /// Whether the disassembler's documents fail one by one.
     pub recoverable: bool,
+    /// How many may do so before the whole interchange fails.
+    pub max_failures: Option<u64>,
     pub has_scripts: bool,
 }
 
@@ -64,6 +66,7 @@ impl Builder<'_> {
         for (index, settings) in steps.iter().enumerate() {
             let disassembler = settings.disassembles_recoverably();
             pipeline.recoverable |= disassembler == Some(true);
+            pipeline.max_failures = pipeline.max_failures.or(settings.max_failures());
             let recoverable = match settings {
                 ReceiveStep::Validate(validate) => validate.recoverable,
                 _ => pipeline.recoverable,

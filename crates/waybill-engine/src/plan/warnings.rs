@@ -73,6 +73,8 @@ fn step_promotions(config: &Config) -> impl Iterator<Item = Name> {
     let promotions = steps.filter_map(|step| match step {
         ReceiveStep::Xml(xml) => Some(&xml.promote),
         ReceiveStep::Json(json) => Some(&json.promote),
+        ReceiveStep::Csv(csv) => Some(&csv.promote),
+        ReceiveStep::FlatFile(flat) => Some(&flat.promote),
         _ => None,
     });
     promotions.flat_map(|promote| promote.keys()).map(|name| Name::new(name))

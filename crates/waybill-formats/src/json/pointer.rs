@@ -10,7 +10,7 @@ pub(super) struct Pointer {
     pub tokens: Vec<Token>,
 }
 
-pub(super) struct Token {
+pub(crate) struct Token {
     pub key: String,
     /// The key read as an array index, if it is one.
     pub index: Option<usize>,

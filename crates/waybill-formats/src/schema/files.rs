@@ -95,11 +95,19 @@ impl File {
 }
 
 /// Every file under `entries`, and every file that those refer to, with references resolved.
-pub(super) fn read(entries: &[PathBuf], problems: &mut Vec<Problem>) -> Arc<[File]> {
+/// JSON files are only listed, in `json`.
+pub(super) fn read(
+    entries: &[PathBuf],
+    json: &mut Vec<PathBuf>,
+    problems: &mut Vec<Problem>,
+) -> Arc<[File]> {
     let mut queue = Vec::new();
     for (entry, path) in entries.iter().enumerate() {
         match list(path, entry) {
-            Ok(paths) => queue.extend(paths.into_iter().map(|path| (path, entry))),
+            Ok(mut paths) => {
+                json.extend(paths.extract_if(.., |path| has_extension(path, "json")));
+                queue.extend(paths.into_iter().map(|path| (path, entry)));
+            }
             Err(problem) => problems.push(problem),
         }
     }
@@ -125,15 +133,12 @@ pub(super) fn read(entries: &[PathBuf], problems: &mut Vec<Problem>) -> Arc<[Fil
     files.into()
 }
 
+pub(super) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
 fn list(path: &Path, entry: usize) -> Result<Vec<PathBuf>, Problem> {
-    let has_extension = |path: &Path, wanted| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-    };
     let at = ["schemas".into(), entry.to_string()];
-    if has_extension(path, "json") && !path.is_dir() {
-        let message = format!("{}: JSON Schema is not supported yet", path.display());
-        return Err(Problem::error(message).help("remove it: `json` needs no schema").at(at));
-    }
     let mut paths = Vec::new();
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let visible = |found: &walkdir::DirEntry| {
@@ -149,14 +154,14 @@ fn list(path: &Path, entry: usize) -> Result<Vec<PathBuf>, Problem> {
                 return Err(unreadable(&path, entry, &error));
             }
         };
-        if found.file_type().is_file() && (found.depth() == 0 || has_extension(found.path(), "xsd"))
-        {
+        let is_schema = ["xsd", "json"].iter().any(|ending| has_extension(found.path(), ending));
+        if found.file_type().is_file() && (found.depth() == 0 || is_schema) {
             let real = found.path().canonicalize();
             paths.push(real.map_err(|error| unreadable(found.path(), entry, &error))?);
         }
     }
     if paths.is_empty() {
-        let message = format!("{} holds no .xsd file", path.display());
+        let message = format!("{} holds no .xsd file or JSON Schema", path.display());
         return Err(Problem::warning(message)
             .help("add schemas to it, or remove the entry")
             .at(at));
@@ -170,7 +175,7 @@ fn unreadable(path: &Path, entry: usize, error: &io::Error) -> Problem {
         .at(["schemas", &entry.to_string()])
 }
 
-fn read_text(path: &Path) -> Result<String, Stop> {
+pub(super) fn read_text(path: &Path) -> Result<String, Stop> {
     if path.metadata()?.len() > MAX_BYTES {
         return Err(io::Error::other("it is larger than 256 MiB").into());
     }

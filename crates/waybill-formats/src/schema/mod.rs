@@ -4,9 +4,12 @@ mod annotations;
 mod blank;
 mod declarations;
 mod files;
+mod json;
+mod layout;
 mod locate;
 mod patterns;
 mod properties;
+mod shape;
 mod unit;
 
 use std::cmp::Reverse;
@@ -19,9 +22,11 @@ use waybill_config::{Config, IndexMap, Problem};
 use waybill_core::{Definition, Name, PropertyType};
 
 use self::annotations::Annotations;
-use self::declarations::Declarations;
+use self::declarations::{Declaration, Declarations};
 use self::files::File;
+pub(crate) use self::json::JsonSchema;
 use self::properties::Properties;
+pub(crate) use self::shape::{Shape, Shapes};
 pub(crate) use self::unit::Compiled;
 use self::unit::Unit;
 use crate::xml::{Field, XPath};
@@ -45,6 +50,8 @@ pub struct Schemas {
     properties: BTreeMap<String, Definition>,
     prefixes: IndexMap<String, String>,
     warnings: Vec<Problem>,
+    files: Arc<[File]>,
+    json_files: Vec<PathBuf>,
 }
 
 impl Schemas {
@@ -52,7 +59,8 @@ impl Schemas {
     pub fn load(config: &Config) -> Result<Schemas, Vec<Problem>> {
         let mut problems = Vec::new();
         let mut schemas = Schemas { prefixes: config.prefixes.clone(), ..Schemas::default() };
-        let files = files::read(&config.schemas, &mut problems);
+        let entries = [config.schemas.clone(), layout::named_by_steps(config)].concat();
+        let files = files::read(&entries, &mut schemas.json_files, &mut problems);
         if !problems.iter().any(Problem::is_error) {
             schemas.compile(&files, &mut problems);
         }
@@ -60,7 +68,7 @@ impl Schemas {
         let mut seen = BTreeSet::new();
         problems.retain(|problem| seen.insert(problem.message.clone()));
         let (errors, warnings): (Vec<_>, _) = problems.into_iter().partition(Problem::is_error);
-        if errors.is_empty() { Ok(Schemas { warnings, ..schemas }) } else { Err(errors) }
+        if errors.is_empty() { Ok(Schemas { warnings, files, ..schemas }) } else { Err(errors) }
     }
 
     pub fn warnings(&self) -> &[Problem] {
@@ -91,6 +99,27 @@ impl Schemas {
     pub(crate) fn roots_in(&self, file: &Path) -> Vec<Arc<Root>> {
         let roots = self.roots.values().flatten();
         roots.filter(|root| root.file == file || root.unit.path() == file).cloned().collect()
+    }
+
+    fn trees(&self) -> Vec<roxmltree::Document<'_>> {
+        self.files.iter().map(|file| file.parse().expect("it parsed when it was read")).collect()
+    }
+
+    /// The top-level element of a message type, and the declarations that it can see.
+    fn declaration<'a>(
+        &self,
+        root: &Root,
+        trees: &'a [roxmltree::Document<'a>],
+    ) -> (Declaration<'a>, Declarations<'a>) {
+        let index = |path: &Path| {
+            self.files.iter().position(|file| file.path == path).expect("a root's file is loaded")
+        };
+        let name = root.message_type.rsplit('#').next();
+        let element = (trees[index(&root.file)].root_element().children()).find(|node| {
+            node.has_tag_name((files::XS, "element")) && node.attribute("name") == name
+        });
+        let declarations = Declarations::new(&self.files, trees, index(root.unit.path()));
+        (element.expect("its file declares it"), declarations)
     }
 
     fn compile(&mut self, files: &Arc<[File]>, problems: &mut Vec<Problem>) {

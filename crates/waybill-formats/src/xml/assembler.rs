@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 use waybill_config::{Problem, XmlAssembleStep};
-use waybill_core::{Body, Document, Failure, Output, Stage, Step, Value, code, names};
+use waybill_core::{Body, Context, Document, Failure, Output, Step, Value, code, names};
 
 use super::declaration::declared_encoding;
 use super::demotion::{Demoted, Edit, demote};
@@ -16,7 +16,7 @@ use super::selection::{Selection, roots_named};
 use crate::cursor::{Cursor, Locator};
 use crate::schema::{Root, Schemas};
 use crate::settings;
-use crate::stop::Stop;
+use crate::stop::{Stop, assembled};
 use crate::text::{self, Charset};
 
 pub(crate) struct Assembler {
@@ -28,10 +28,7 @@ pub(crate) struct Assembler {
 
 impl Step for Assembler {
     fn run(&self, input: Document, output: &mut dyn Output) -> Result<(), Failure> {
-        match self.assemble(input, output) {
-            Ok(document) => output.emit(document),
-            Err(stop) => Err(Failure { stage: Stage::Assemble, ..stop.into_failure(output) }),
-        }
+        assembled(self.assemble(input, output), output)
     }
 }
 
@@ -145,6 +142,16 @@ impl Assembler {
         copy(text, document.root, &document.edits, writer)?;
         Ok(copy(&blank, at..root.end, after, writer)?)
     }
+}
+
+/// A blank document with context values in the fields that would promote them.
+pub(crate) fn filled(blank: &Body, root: &Root, context: &Context) -> Result<Body, Stop> {
+    let demoted =
+        inspect::open(blank).and_then(|reader| demote(reader, blank, &root.fields, context, None));
+    let demoted = demoted.map_err(|halt| halt.locate(&mut Locator::new(blank)))?;
+    let mut text = Vec::new();
+    copy(blank, demoted.root, &demoted.edits, &mut text)?;
+    Ok(text.into())
 }
 
 fn after_declaration(text: &Body) -> io::Result<u64> {

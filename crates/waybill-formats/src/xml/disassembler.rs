@@ -71,6 +71,23 @@ impl Disassembler {
         run.interchange(&text, context).map_err(|halt| halt.locate(&mut run.locator))
     }
 
+    /// Validates XML that another step made by the schema `root`, and adds its properties to `context`.
+    pub fn examine(
+        &self,
+        text: &Body,
+        root: &Root,
+        context: &mut Context,
+    ) -> Result<Result<(), Flaw>, Stop> {
+        let mut collector = Collector::new(self.fields(Some(root)), &self.catalog);
+        let verdict = inspect::open(text).and_then(|reader| {
+            inspect::read(reader, text, self.validate.then_some(root), |token, at| {
+                collector.see(token, at)
+            })
+        });
+        let verdict = verdict.map_err(|halt| halt.locate(&mut Locator::new(text)))?;
+        Ok(verdict.and_then(|()| collector.finish()).map(|properties| merge(context, &properties)))
+    }
+
     /// The schema's fields and the step's. The step's replace the schema's of the same name.
     fn fields<'a>(&'a self, root: Option<&'a Root>) -> Vec<&'a Field> {
         let declared = root.into_iter().flat_map(|root| &root.fields);

@@ -8,7 +8,7 @@ use crate::cursor::{Locator, Position};
 use crate::stop::{Stop, failure};
 
 #[derive(Debug)]
-pub(super) struct Flaw {
+pub(crate) struct Flaw {
     pub code: &'static str,
     pub offset: u64,
     /// Empty outside the root element.

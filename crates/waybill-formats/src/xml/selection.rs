@@ -87,7 +87,7 @@ impl Selection {
     }
 }
 
-pub(super) fn roots_named(entry: &str, schemas: &Schemas) -> Result<Vec<Arc<Root>>, Problem> {
+pub(crate) fn roots_named(entry: &str, schemas: &Schemas) -> Result<Vec<Arc<Root>>, Problem> {
     let by_type = schemas.roots(entry);
     if !by_type.is_empty() {
         return Ok(by_type.to_vec());

@@ -31,8 +31,8 @@ fn project() -> Project {
 }
 
 fn assemble(settings: Value, body: &str, context: Context) -> Outcome {
-    let step = waybill_formats::xml_assembler(
-        &serde_json::from_value(settings).unwrap(),
+    let step = waybill_formats::send_step(
+        &serde_json::from_value(json!({"xml": settings})).unwrap(),
         &Arc::new(project().load()),
     );
     Pipeline(step.unwrap()).run_document(Document {

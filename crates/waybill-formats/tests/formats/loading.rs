@@ -127,11 +127,11 @@ fn a_faulty_schema_is_reported_with_its_file_line_and_cure() {
 }
 
 #[test]
-fn json_schemas_are_passed_over_in_a_folder_and_refused_by_name() {
+fn json_files_are_read_only_by_a_step_that_needs_them() {
     let mut project = Project::shop().with("order.json", "{}");
     assert_eq!(project.load().warnings(), []);
     project.config.schemas.push(project.folder.path().join("order.json"));
-    assert!(project.problem().message.contains("JSON Schema is not supported yet"));
+    assert_eq!(project.load().warnings(), []);
     project.config.schemas[1].set_file_name("gone");
     assert_eq!(project.problem().path, ["schemas", "1"]);
 }

@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod demo;
 mod events;
+mod flat;
 mod init;
 mod list;
 mod run;
@@ -30,6 +31,10 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Turn a flat file into XML
+    Parse(flat::Parse),
+    /// Turn XML into a flat file
+    Assemble(flat::Files),
     /// Run the broker
     Run,
     /// Apply a changed configuration
@@ -73,6 +78,8 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
+            Command::Parse(parse) => parse.run(),
+            Command::Assemble(files) => files.assemble(),
             Command::Run => run::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
