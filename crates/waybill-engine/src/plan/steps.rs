@@ -15,6 +15,9 @@ pub(crate) struct Pipeline {
     /// How many may do so before the whole interchange fails.
     pub max_failures: Option<u64>,
     pub has_scripts: bool,
+    /// Of a way in.
+    pub has_decoder: bool,
+    pub has_maps: bool,
 }
 
 pub(crate) struct PlannedStep {
@@ -80,6 +83,8 @@ impl Builder<'_> {
             let step = self.note(&[path, &["pipeline", &index.to_string()]].concat(), step);
             pipeline.push(step, recoverable, disassembler.is_some());
         }
+        pipeline.has_decoder = steps.iter().any(|step| matches!(step, ReceiveStep::Smime(_)));
+        pipeline.has_maps = maps.is_some();
         pipeline.push(maps, pipeline.recoverable, false);
         pipeline
     }

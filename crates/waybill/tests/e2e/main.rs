@@ -6,14 +6,18 @@ mod freight;
 mod support;
 
 mod commands;
+mod diagnosing;
+mod documentation;
 mod failed_messages;
 mod files;
 mod interchanges;
 mod large;
 mod lifecycle;
+mod monitoring;
 mod pulling;
 mod queued;
 mod reloading;
+mod repairing;
 mod requests;
 mod retention;
 mod retries;
