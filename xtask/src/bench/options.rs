@@ -31,6 +31,9 @@ pub struct Options {
     /// Most messages published in one request [default: each system's own]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroU64>,
+    /// The size of the interchange in the large row
+    #[arg(long, value_name = "MIB", default_value = "1024")]
+    pub(super) size: NonZeroU64,
     /// Measure this `waybill` instead of building one
     #[arg(long, value_name = "PATH")]
     pub(super) binary: Option<PathBuf>,
@@ -55,6 +58,8 @@ pub(super) enum Row {
     Files,
     /// Parse, validate, promote and route
     Xml,
+    /// One interchange of `--size`, as an XML envelope, a flat file and CSV
+    Large,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]

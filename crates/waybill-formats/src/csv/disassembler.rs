@@ -193,7 +193,8 @@ impl Disassembler {
             return Err(bad(Some(count), code::BAD_RECORD, rule));
         }
         if !row.fits(line, columns.len()) {
-            let rule = format!("the row has {count} fields, and the header has {}", columns.len());
+            let rule =
+                format!("the count of fields is {count}, and the header's is {}", columns.len());
             return Err(bad(Some(count), code::BAD_RECORD, &rule));
         }
         let (mut json, mut context) =

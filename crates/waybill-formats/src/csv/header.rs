@@ -68,9 +68,7 @@ impl HeaderRules {
         let (reading, tied) = match self.missing(&first.0.header) {
             None => first,
             Some(name) => {
-                let next =
-                    |(above, _): &(Reading, bool)| self.best(head, above.header.end, &delimiters);
-                let mut below = std::iter::successors(next(&first), next).take(SAMPLE);
+                let mut below = self.below(head, first.0.header.end, &delimiters);
                 match below.find(|(reading, _)| self.missing(&reading.header).is_none()) {
                     Some(found) => found,
                     None => {
@@ -90,6 +88,17 @@ impl HeaderRules {
         }
     }
 
+    /// The rows from `at` on, each read as the header.
+    fn below(
+        &self,
+        head: &[u8],
+        at: usize,
+        delimiters: &[u8],
+    ) -> impl Iterator<Item = (Reading, bool)> {
+        let next = |(above, _): &(Reading, bool)| self.best(head, above.header.end, delimiters);
+        std::iter::successors(self.best(head, at, delimiters), next).take(SAMPLE)
+    }
+
     fn missing(&self, header: &Header) -> Option<&String> {
         self.required.iter().find(|name| !header.names.contains(name))
     }
@@ -98,15 +107,14 @@ impl HeaderRules {
         let Header { names, end, .. } = &reading.header;
         let mut seen = HashSet::default();
         let is_unsure = self.required.is_empty() && self.columns.is_empty();
-        // A title has one cell. The header under it has more, by some delimiter.
+        // A title has one cell, or few rows fit it. Under it is a wider row that most do.
         let is_title = || {
             let delimiters = self.delimiter.map_or(DELIMITERS.to_vec(), |set| vec![set]);
-            let wider = |delimiter| {
-                self.read(head, *end, delimiter).is_some_and(|below| {
-                    below.header.names.len() > 1 && below.fitting * 2 > below.rows
-                })
+            let wider = |below: Reading| {
+                below.header.names.len() > names.len() && below.fitting * 2 > below.rows
             };
-            names.len() == 1 && delimiters.into_iter().any(wider)
+            (names.len() == 1 || reading.fitting * 2 < reading.rows)
+                && self.below(head, *end, &delimiters).any(|(below, _)| wider(below))
         };
         Some(if *end > MAX_HEADER {
             "the header ends more than 1 MiB into the file".into()

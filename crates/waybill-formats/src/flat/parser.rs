@@ -11,6 +11,7 @@ use crate::records::{MAX_RECORD, Window};
 use crate::stop::failure;
 
 const TOO_FEW: &str = "the record ends before this";
+const NO_TAG: &str = "its tag and delimiter are not here, and no other record fits";
 const TOO_MANY: &str = "the record goes on after its last field";
 pub(super) const NO_RECORD: &str = "no record of the schema fits here";
 
@@ -97,12 +98,7 @@ impl<'a> Parser<'a> {
 
     pub fn record(&mut self, node: &'a Node, record: &'a Record) -> Parsed {
         if !self.has_tag(record) {
-            let (name, rule) = if node.min == 0 || node.max > 1 {
-                ("", NO_RECORD)
-            } else {
-                (&*node.name, "its tag is not here")
-            };
-            return Err(self.miss(name, "", rule, true));
+            return Err(self.miss(&node.name, "", NO_TAG, true));
         }
         let start = self.xml.len();
         self.xml.open(&node.opening, self.at);

@@ -155,6 +155,11 @@ impl Project {
         self.try_step(settings).unwrap()
     }
 
+    pub fn send_step(&self, settings: Value) -> Pipeline {
+        let settings = serde_json::from_value(settings).unwrap();
+        Pipeline(waybill_formats::send_step(&settings, &Arc::new(self.load())).unwrap())
+    }
+
     pub fn xml(&self) -> Pipeline {
         self.step(json!({"xml": {}}))
     }

@@ -6,8 +6,8 @@ mod check;
 mod choice;
 mod demo;
 mod events;
-mod flat;
 mod find;
+mod flat;
 mod init;
 mod list;
 mod repair;
@@ -95,7 +95,6 @@ impl Command {
             Command::Try(trial) => trial.run(options),
             Command::Parse(parse) => parse.run(),
             Command::Assemble(files) => files.assemble(),
-            Command::Run => run::run(options),
             Command::Run(run) => run.run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),

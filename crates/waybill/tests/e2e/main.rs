@@ -16,6 +16,7 @@ mod lifecycle;
 mod monitoring;
 mod pulling;
 mod queued;
+mod records;
 mod reloading;
 mod repairing;
 mod requests;

@@ -3,6 +3,7 @@
 mod backlog;
 mod end_to_end;
 mod files;
+mod large;
 mod script;
 mod storm;
 mod subscriptions;
@@ -21,6 +22,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Script => script::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
+        Row::Large => large::table(bench).await,
         Row::Xml => xml::table(bench).await,
     }
 }

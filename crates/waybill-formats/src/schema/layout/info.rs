@@ -13,13 +13,13 @@ const KNOWN: [(&str, &str, &str); 4] = [
          suppress_empty_nodes generate_empty_nodes allow_early_termination",
         "lookahead_depth early_terminate_optional_fields allow_message_breakup_of_infix_root compile_parse_tables \
          schema_type schema_name is_envelope document_type document_version version standards_version displayroot_reference \
-         receipt is_receipt schemaEditorExtension",
+         receipt is_receipt",
     ),
     (
         "recordInfo",
         "structure child_delimiter child_delimiter_type child_order repeating_delimiter repeating_delimiter_type escape_char \
          escape_char_type tag_name tag_offset preserve_delimiter_for_empty_data suppress_trailing_delimiters sequence_number",
-        "notes rootTypeName body_xpath",
+        "notes rootTypeName body_xpath max_seq_number",
     ),
     (
         "fieldInfo",

@@ -179,7 +179,10 @@ impl<'a, 'b> Builder<'a, 'b> {
                     ));
                 }
                 other => {
-                    return Err(Fault::new(child, format!("`{other}` has no place in a flat file")));
+                    return Err(Fault::new(
+                        child,
+                        format!("`{other}` has no place in a flat file"),
+                    ));
                 }
             }
         }
