@@ -121,7 +121,7 @@ fn is_row(node: &Node) -> bool {
 fn is_one_record(node: &Node) -> bool {
     let is_separated = node.record().is_some_and(|record| record.delimiter.is_some());
     match node.children() {
-        _ if is_row(node) => true,
+        _ if is_row(node) => !node.separator().is_some_and(Delimiter::is_line_end),
         [only] if only.max == 1 && is_separated => {
             !only.separator().is_some_and(Delimiter::is_line_end)
         }
