@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use crate::freight::utf16;
 use crate::support::*;
 
 const ROWS: &str = r#"BTS.ReceivePortName == "in""#;
@@ -49,8 +48,10 @@ fn positional(root: &str, tag: &str) -> String {
 #[test]
 fn a_mark_utf16_and_mixed_line_ends_give_the_same_rows() {
     let broker = Broker::start(csv(""));
-    let file = "\"id\",\"town\"\r\n007,Växjö\n008,Lund";
-    for saved in [format!("\u{FEFF}{file}").into_bytes(), utf16(file)] {
+    let file = "\u{FEFF}\"id\",\"town\"\r\n007,Växjö\n008,Lund";
+    for saved in
+        [file.as_bytes().to_vec(), file.encode_utf16().flat_map(u16::to_le_bytes).collect()]
+    {
         broker.post("/in", saved);
         assert_eq!(
             bodies(&broker.take("out", 2)),

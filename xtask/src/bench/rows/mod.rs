@@ -4,9 +4,11 @@ mod backlog;
 mod end_to_end;
 mod files;
 mod large;
+mod ordered;
 mod script;
 mod storm;
 mod subscriptions;
+mod two_way;
 mod xml;
 
 use anyhow::Result;
@@ -24,5 +26,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Files => files::table(bench).await,
         Row::Large => large::table(bench).await,
         Row::Xml => xml::table(bench).await,
+        Row::TwoWay => two_way::table(bench).await,
+        Row::Ordered => ordered::table(bench).await,
     }
 }
