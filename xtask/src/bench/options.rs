@@ -34,6 +34,9 @@ pub struct Options {
     /// The size of the interchange in the large row
     #[arg(long, value_name = "MIB", default_value = "1024")]
     pub(super) size: NonZeroU64,
+    /// Messages suspended in parked
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    pub(super) parked: NonZeroU64,
     /// Measure this `waybill` instead of building one
     #[arg(long, value_name = "PATH")]
     pub(super) binary: Option<PathBuf>,
@@ -50,6 +53,8 @@ pub(super) enum Row {
     Storm,
     /// Memory and recovery with a million messages queued
     Backlog,
+    /// Listing, searching and resuming suspended messages, and live traffic beside them
+    Parked,
     /// Recorded calls played by a script that writes state
     Script,
     /// CPU a message with 10 and with 10,000 subscriptions

@@ -6,7 +6,7 @@ use waybill_core::{
     Context, Destination, Item, Message, Order, QueueId, ResumePoint, Script, Time, Window,
 };
 
-use super::{Application, Inlet, ReceivePort, SendPort, Switch};
+use super::{Application, Inlet, ReceivePort, SendPort, Switch, Watch};
 
 pub(super) const DEFAULT_MAX_LEASES: usize = 100_000;
 const DEFAULT_PRIORITY: u8 = 5;
@@ -20,6 +20,8 @@ pub(crate) struct Queue {
     pub name: SmolStr,
     pub switch: Arc<Switch>,
     pub hours: Option<Arc<Hours>>,
+    /// Set on the main queue of a port that holds its messages in an outage.
+    pub watch: Option<Arc<Watch>>,
     pub pace: Pace,
     /// How many messages pull consumers may hold at once.
     pub max_leases: usize,
@@ -91,6 +93,7 @@ impl Queue {
             name: name.into(),
             switch,
             hours: None,
+            watch: None,
             pace,
             max_leases: DEFAULT_MAX_LEASES,
             priority: DEFAULT_PRIORITY,

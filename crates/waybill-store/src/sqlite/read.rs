@@ -1,4 +1,4 @@
-//! Reading by key and by page. Each statement is its own short transaction.
+//! Reading by key and by page. No transaction outlasts a call.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use bytes::Bytes;
 use rusqlite::Connection;
 use waybill_core::store::{Reader, Result, Row, RowKey, Shelf, StoreError, Tally};
-use waybill_core::{Item, ItemId, Message, QueueId, State, Time};
+use waybill_core::{Context, Item, ItemId, Message, QueueId, State, Time};
 
 use super::connection::{Access, Sql, key_of, record_of};
 use super::error::Outcome;
@@ -35,10 +35,16 @@ fn off_the_line(db: &Connection, ids: &RangeInclusive<ItemId>) -> Outcome<Vec<It
     Ok(items)
 }
 
+/// One transaction for many keys, since beginning one costs more than a read.
+fn reading<'a>(db: &'a Connection, keys: &[u64]) -> Outcome<Option<rusqlite::Transaction<'a>>> {
+    Ok((keys.len() > 16).then(|| db.unchecked_transaction()).transpose()?)
+}
+
 impl<A: Access> Reader for SqliteStore<A> {
     fn messages(&self, keys: &[u64]) -> Result<Vec<Result<Option<Message>>>> {
         let _blobs_stay = self.blobs.pin();
         self.access.read(|db| {
+            let _reading = reading(db, keys)?;
             let mut select = db.prepare_cached("SELECT record FROM messages WHERE key = ?")?;
             let mut message = |key: u64| -> Outcome<Option<Message>> {
                 let mut rows = select.query([key as i64])?;
@@ -52,6 +58,19 @@ impl<A: Access> Reader for SqliteStore<A> {
                     answer => Ok(answer.map_err(StoreError::from)),
                 })
                 .collect()
+        })
+    }
+
+    fn contexts(&self, keys: &[u64]) -> Result<Vec<Option<Context>>> {
+        self.access.read(|db| {
+            let _reading = reading(db, keys)?;
+            let mut select = db.prepare_cached("SELECT record FROM messages WHERE key = ?")?;
+            let context = |&key: &u64| {
+                let mut rows = select.query([key as i64])?;
+                let Some(row) = rows.next()? else { return Ok(None) };
+                Ok(record::message::context(key, record_of(row)?).ok())
+            };
+            keys.iter().map(context).collect()
         })
     }
 

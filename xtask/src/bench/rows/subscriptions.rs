@@ -36,11 +36,5 @@ async fn waybill(bench: &Bench, in_flight: u64, ports: usize) -> Result<f64> {
     let orders = Bodies::json(r#"{"customer":"c0","total":150,"note":""#, r#""}"#);
     let mut run = Run::new(Load::new(in_flight, orders));
     waybill.add_clients(&mut run).await?;
-
-    run.warm_up().await?;
-    let before = waybill.server.cpu_time()?;
-    let measured = run.measure(bench).await?;
-    let cpu = waybill.server.cpu_time()? - before;
-    run.finish(async || waybill.held().await).await?;
-    Ok(cpu.as_secs_f64() * 1e6 / measured.messages as f64)
+    waybill.cpu_per_message(bench, run, async || waybill.held().await).await
 }
