@@ -17,8 +17,9 @@ use waybill_engine::Sight;
 
 use crate::Credentials;
 use crate::reply::Rejection;
+use crate::sessions::Sessions;
 
-const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
+pub(crate) const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
 
 /// One listener's rules.
 pub(crate) struct Gate {
@@ -100,6 +101,12 @@ impl Gate {
         certified.or_else(|| credentials.by_token(bearer_token(request.headers())?)).cloned()
     }
 
+    /// The user whom a console's session stands for.
+    pub fn session_user(&self, request: &Request, sessions: &Sessions) -> Option<Caller> {
+        let token = sessions.token_behind(bearer_token(request.headers())?)?;
+        self.credentials.borrow().by_token(&token).cloned()
+    }
+
     pub fn require_caller(&self, request: &Request) -> Result<Caller, Rejection> {
         self.caller(request).ok_or_else(|| {
             Rejection::unauthorized(match bearer_token(request.headers()) {
@@ -111,7 +118,7 @@ impl Gate {
 }
 
 /// Never empty.
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim_start())
 }

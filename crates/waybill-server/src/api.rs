@@ -60,6 +60,21 @@ pub struct Reloaded {
     pub report: String,
 }
 
+/// The answer to `POST sign-in-codes`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SignInCode {
+    pub code: String,
+    /// Seconds.
+    pub expires_in: u64,
+}
+
+impl SignInCode {
+    /// The code goes in the fragment, which a browser sends to no server.
+    pub fn link(&self, admin: &str) -> String {
+        format!("{}/#code={}", admin.trim_end_matches('/'), self.code)
+    }
+}
+
 /// The answer to a recorded call.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Recorded {
@@ -87,6 +102,8 @@ pub struct BodyQuery {
 pub struct EventsQuery {
     /// The `seq` of the last event already seen.
     pub after: u64,
+    /// Passes over all but this many of the retained events.
+    pub last: Option<u64>,
     pub follow: bool,
 }
 

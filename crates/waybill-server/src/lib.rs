@@ -11,6 +11,7 @@ mod intake;
 mod listen;
 mod pull;
 mod reply;
+mod sessions;
 mod trace;
 mod upload;
 
@@ -26,6 +27,7 @@ use crate::access::Gate;
 use crate::admin::Admin;
 pub use crate::credentials::Credentials;
 use crate::listen::Listen;
+use crate::sessions::Sessions;
 
 /// What the admin API asks of the process around it.
 pub trait Control: Send + Sync {
@@ -39,6 +41,7 @@ pub struct Server {
     engine: Arc<Engine>,
     credentials: watch::Receiver<Credentials>,
     control: Arc<dyn Control>,
+    sessions: Arc<Sessions>,
 }
 
 impl Server {
@@ -48,14 +51,19 @@ impl Server {
         credentials: watch::Receiver<Credentials>,
         control: Arc<dyn Control>,
     ) -> Self {
-        Server { engine, credentials, control }
+        Server { engine, credentials, control, sessions: Arc::default() }
+    }
+
+    /// A code that signs one browser in as the token's user.
+    pub fn invite(&self, token: &str) -> api::SignInCode {
+        self.sessions.invite(token)
     }
 
     /// Serves until `stop` resolves, then gives the requests under way a few seconds to end.
     pub async fn serve(self, listen: TcpListener, admin: TcpListener, stop: impl Future) {
-        let Server { engine, credentials, control } = self;
+        let Server { engine, credentials, control, sessions } = self;
         let for_senders = Listen::new(engine.clone(), Gate::new(&listen, credentials.clone()));
-        let for_operators = Admin::new(engine, control, Gate::new(&admin, credentials));
+        let for_operators = Admin::new(engine, control, sessions, Gate::new(&admin, credentials));
         let stop = stop.map(drop).shared();
         tokio::join!(
             accept::serve(listen, for_senders, stop.clone()),

@@ -62,6 +62,10 @@ impl Client {
         Ok(Client { http: http_client(&url, Some(data))?, url, token: read_token(data)?, absent })
     }
 
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
         self.answer(self.request(Method::GET, path).query(query))
     }

@@ -24,8 +24,12 @@ struct Feed {
 
 pub(super) async fn events(
     State(Broker { engine, .. }): State<Broker>,
-    Query(EventsQuery { after, follow }): Query<EventsQuery>,
+    Query(EventsQuery { mut after, last, follow }): Query<EventsQuery>,
 ) -> Reply {
+    if let Some(last) = last {
+        let engine = engine.clone();
+        after = after.max(blocking(move || Ok(engine.newest_event()?)).await?.saturating_sub(last));
+    }
     let mut feed = Feed { news: engine.watch_events(), engine, after };
     // Read before the answer begins, while a failure can still be told as one.
     let first = feed.page(false).await?;

@@ -1,18 +1,20 @@
 //! The `admin` side: its routes, and what holds for all of them.
 
 mod act;
+mod console;
 mod control;
 mod events;
 mod metrics;
 mod read;
 mod send;
+mod session;
 
 use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
 use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use hyper::service::Service;
@@ -24,21 +26,24 @@ use waybill_engine::{Engine, Error, SwitchVerb};
 use self::act::Verb;
 use crate::Control;
 use crate::accept::Routes;
-use crate::access::Gate;
+use crate::access::{Gate, SEC_FETCH_SITE};
 use crate::api::PREFIX;
 use crate::reply::{PROBLEM_JSON, Rejection, Reply, blocking, json};
+use crate::sessions::Sessions;
 
 const HEALTH: &str = "/healthz";
 
 pub(crate) struct Admin {
     router: TowerToHyperService<Router>,
     gate: Gate,
+    sessions: Arc<Sessions>,
 }
 
 #[derive(Clone)]
 struct Broker {
     engine: Arc<Engine>,
     control: Arc<dyn Control>,
+    sessions: Arc<Sessions>,
 }
 
 impl Broker {
@@ -52,11 +57,26 @@ impl Broker {
 }
 
 impl Admin {
-    pub fn new(engine: Arc<Engine>, control: Arc<dyn Control>, gate: Gate) -> Self {
-        Admin {
-            router: TowerToHyperService::new(routes().with_state(Broker { engine, control })),
-            gate,
+    pub fn new(
+        engine: Arc<Engine>,
+        control: Arc<dyn Control>,
+        sessions: Arc<Sessions>,
+        gate: Gate,
+    ) -> Self {
+        let broker = Broker { engine, control, sessions: sessions.clone() };
+        Admin { router: TowerToHyperService::new(routes().with_state(broker)), gate, sessions }
+    }
+
+    async fn route(&self, mut request: Request) -> Reply {
+        // Here and not on each route, so that a new route is closed until it is opened.
+        if !is_open_to_all(&request) {
+            let user = self.gate.session_user(&request, &self.sessions);
+            let caller = user.map_or_else(|| self.gate.require_caller(&request), Ok)?;
+            caller.require(least_role(&request))?;
+            request.extensions_mut().insert(caller);
         }
+        let Ok(response) = self.router.call(request).await;
+        Ok(with_problem_document(response).await)
     }
 }
 
@@ -64,6 +84,8 @@ fn routes() -> Router<Broker> {
     let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
     let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
     let api = Router::new()
+        .route("/sign-in-codes", post(session::invite))
+        .route("/session", post(session::begin).get(session::user).delete(session::end))
         .route("/layout", get(read::layout))
         .route("/status", get(read::status))
         .route("/items", get(read::items))
@@ -93,15 +115,14 @@ impl Routes for Admin {
     }
 
     async fn answer(&self, mut request: Request) -> Reply {
-        self.gate.refuse_foreign_pages(request.headers())?;
-        // Here and not on each route, so that a new route is closed until it is opened.
-        if request.uri().path() != HEALTH {
-            let caller = self.gate.require_caller(&request)?;
-            caller.require(least_role(&request))?;
-            request.extensions_mut().insert(caller);
+        if console::is_visit(&request) {
+            request.headers_mut().remove(SEC_FETCH_SITE);
         }
-        let Ok(response) = self.router.call(request).await;
-        let mut response = with_problem_document(response).await;
+        self.gate.refuse_foreign_pages(request.headers())?;
+        let mut response = match console::file(&request) {
+            Some(file) => file,
+            None => self.route(request).await?,
+        };
         for (name, value) in [(CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")] {
             response.headers_mut().insert(name, HeaderValue::from_static(value));
         }
@@ -109,9 +130,16 @@ impl Routes for Admin {
     }
 }
 
+fn is_open_to_all(request: &Request) -> bool {
+    let path = request.uri().path();
+    path == HEALTH
+        || (request.method() == Method::POST && path.strip_prefix(PREFIX) == Some("/session"))
+}
+
 fn least_role(request: &Request) -> Role {
     match request.uri().path().strip_prefix(PREFIX) {
         _ if request.method().is_safe() => Role::Viewer,
+        Some("/session" | "/sign-in-codes") => Role::Viewer,
         Some("/reload" | "/shutdown") => Role::Admin,
         _ => Role::Operator,
     }

@@ -38,6 +38,7 @@ pub struct Broker {
     controls: Arc<Controls>,
     endings: mpsc::Receiver<Ending>,
     presence: Presence,
+    console_link: String,
     warnings: Problems,
     serving: Option<Serving>,
     admin_socket: OwnedFd,
@@ -84,17 +85,24 @@ impl Broker {
         presence.write(&config.data).inspect_err(|_| engine.shutdown())?;
 
         let (renew, credentials) = watch::channel(credentials);
-        let (controls, endings) = Controls::new(engine.clone(), file, &config, token, renew);
+        let (controls, endings) =
+            Controls::new(engine.clone(), file, &config, token.clone(), renew);
         runtime.spawn(controls.clone().watch_engine());
         let (stop, stopped) = oneshot::channel();
         let server = Server::new(engine, credentials, controls.clone());
+        let console_link = server.invite(&token).link(&presence.url(presence.admin));
         let server = runtime.spawn(server.serve(listen, admin, stopped));
         let serving = Some(Serving { runtime, server, stop });
-        Ok(Broker { controls, endings, presence, warnings, serving, admin_socket })
+        Ok(Broker { controls, endings, presence, console_link, warnings, serving, admin_socket })
     }
 
     pub fn presence(&self) -> Presence {
         self.presence
+    }
+
+    /// It signs one browser in as the admin, within a few minutes of the start.
+    pub fn console_link(&self) -> &str {
+        &self.console_link
     }
 
     pub fn warnings(&self) -> &Problems {

@@ -3,6 +3,7 @@
 mod act;
 mod call;
 mod check;
+mod console;
 mod demo;
 mod events;
 mod init;
@@ -32,6 +33,8 @@ pub enum Command {
     Try(trial::Try),
     /// Run the broker
     Run(run::Run),
+    /// Print a link that signs in to the console, once
+    Console,
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -76,6 +79,7 @@ impl Command {
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
             Command::Run(run) => run.run(options),
+            Command::Console => console::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),

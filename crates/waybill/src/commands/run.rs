@@ -22,6 +22,9 @@ pub struct Run {
     /// How the log on standard error is written
     #[arg(long, env = "WAYBILL_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
+    /// Print no link that signs in to the console, as where others can read the output
+    #[arg(long)]
+    no_link: bool,
 }
 
 impl Run {
@@ -34,13 +37,22 @@ impl Run {
             warnings => note(warnings),
         }
         let presence = broker.presence();
+        let link = Some(broker.console_link()).filter(|_| !self.no_link);
         if options.json || logs_json {
-            say(json!(presence))?;
+            let mut ready = json!(presence);
+            ready["console"] = link.into();
+            say(ready)?;
         } else {
             let (listen, admin) = (presence.url(presence.listen), presence.url(presence.admin));
             say(format_args!(
                 "Waybill is listening on {listen} (admin: {admin}). Ctrl-C stops it."
             ))?;
+            if let Some(link) = link {
+                say(
+                    "This link signs in to the console once, within five minutes; `waybill console` makes another.",
+                )?;
+                say(format_args!("  {link}"))?;
+            }
         }
         broker.wait()
     }

@@ -20,3 +20,4 @@ mod requests;
 mod retention;
 mod retries;
 mod routing;
+mod signing_in;

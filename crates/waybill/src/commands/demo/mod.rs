@@ -2,6 +2,7 @@
 
 mod scenes;
 mod stage;
+mod traffic;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use serde_json::json;
 
+use super::console;
 use super::init::write_new;
 use crate::broker::process::{self, Purpose};
 use crate::cli::{DEFAULT_CONFIG, Options};
@@ -60,14 +62,23 @@ impl Demo {
                 if self.once || told.is_err() {
                     control.shutdown();
                 }
-                told
+                let stage = told?;
+                if !self.once {
+                    traffic::flow(&stage, &engine);
+                }
+                Ok(())
             });
             broker.wait()?;
             narrator.join().map_err(|_| anyhow!("the demo failed"))?
         })
     }
 
-    fn narrate(&self, folder: &Path, presence: Presence, options: &Options) -> Result<()> {
+    fn narrate<'a>(
+        &self,
+        folder: &'a Path,
+        presence: Presence,
+        options: &Options,
+    ) -> Result<Stage<'a>> {
         let config = folder.join(DEFAULT_CONFIG);
         let mut stage = Stage {
             client: Client::of_data_folder(&folder.join("data"))?,
@@ -80,28 +91,35 @@ impl Demo {
             say(format_args!("Waybill is running an example in {}", folder.display()))?;
         }
         scenes::play(&mut stage)?;
+        let link = console::link(&stage.client)?;
         if options.json {
-            output::json(&json!({ "config": config, "broker": presence, "scenes": stage.scenes }))
+            let scenes = &stage.scenes;
+            output::json(
+                &json!({ "config": config, "broker": presence, "console": link, "scenes": scenes }),
+            )?;
         } else if self.once {
             say(
                 "\nEvery message is accounted for. Start a project of your own with `waybill init`.",
-            )
+            )?;
         } else {
-            invite(folder, presence, &Options::for_config(config))
+            invite(folder, presence, &link, &Options::for_config(config))?;
         }
+        Ok(stage)
     }
 }
 
-fn invite(folder: &Path, presence: Presence, aimed: &Options) -> Result<()> {
+fn invite(folder: &Path, presence: Presence, link: &str, aimed: &Options) -> Result<()> {
     // Someone who came by `cargo run` has no `waybill` on the path.
     let program = quoted(std::env::args_os().next().unwrap_or_else(|| "waybill".into()));
-    say("\nThe broker is still running. In another terminal, try:\n")?;
+    say("\nThe broker runs on, with a little traffic. Watch it in the console:\n")?;
+    say(format_args!("  {link}\n\nOr, in another terminal, try:\n"))?;
     for words in [
         "status",
         "list",
         "call Bank.Account deposit 7 100",
         "resume --state dead",
         "events --follow",
+        "console",
     ] {
         say(format_args!("  {}", aimed.command(words).replacen("waybill", &program, 1)))?;
     }

@@ -65,9 +65,14 @@ impl Stage<'_> {
         self.client.answer(request.body(body.to_owned()))
     }
 
-    pub fn call(&mut self, component: &str, method: &str, args: &[u32]) -> Result<MessageId> {
+    pub fn record(&self, component: &str, method: &str, args: &[u32]) -> Result<MessageId> {
         let calls = json!({ "calls": [{ "method": method, "args": args }] });
         let Recorded { id } = self.client.post(&["apps", "Bank", component], &calls)?;
+        Ok(id)
+    }
+
+    pub fn call(&mut self, component: &str, method: &str, args: &[u32]) -> Result<MessageId> {
+        let id = self.record(component, method, args)?;
         let args: Vec<String> = args.iter().map(u32::to_string).collect();
         self.tell("recorded", format!("Bank.{component}.{method}({})", args.join(", ")))?;
         Ok(id)
