@@ -76,6 +76,7 @@ impl Builder<'_> {
             catalog: self.catalog,
             history: self.config.history.clone(),
             disk_reserve: self.config.disk_reserve,
+            scripts: self.config.scripts.clone(),
             queues: self.queues,
             filter_texts: self.filter_texts,
             http_locations: HashMap::default(),

@@ -3,6 +3,7 @@
 mod act;
 mod console;
 mod control;
+mod diagnose;
 mod events;
 mod metrics;
 mod read;
@@ -91,6 +92,7 @@ fn routes() -> Router<Broker> {
         .route("/items", get(read::items))
         .route("/items/{id}", get(read::item))
         .route("/items/{id}/body", get(read::body))
+        .merge(diagnose::routes())
         .route("/events", get(events::events))
         .route("/resume", act(Verb::Resume))
         .route("/move", act(Verb::Move))

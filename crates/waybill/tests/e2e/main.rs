@@ -6,6 +6,7 @@ mod freight;
 mod support;
 
 mod commands;
+mod diagnosing;
 mod documentation;
 mod failed_messages;
 mod files;
@@ -16,6 +17,7 @@ mod monitoring;
 mod pulling;
 mod queued;
 mod reloading;
+mod repairing;
 mod requests;
 mod retention;
 mod retries;
