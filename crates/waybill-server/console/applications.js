@@ -19,25 +19,22 @@ export default async ({ signal }) => [
   }),
 ];
 
-/** @type {(tries?: number) => string} */
-const times = (tries) => (tries === 1 ? "1 try" : `${tries} tries`);
-
 /** @type {(status: Status, name: string, wiring: Wiring) => HTMLElement} */
 function application(status, name, { retry, components = [] }) {
   const { state, queues } = status.ports[name];
   const rungs = queues.map((queue, index) => {
     const [held, isDead] = [total(status, OPEN, [queue]), index === queues.length - 1];
-    const rule = isDead ? "waits for you" : index ? `${times(retry?.tries)}, ${retry?.delays[index - 1]} apart` : `${times(retry?.first_tries)} at once`;
+    const rule = isDead ? "waits for you" : index ? `${retry?.tries} × after ${retry?.delays[index - 1]}` : `${retry?.first_tries} × at once`;
     return h("li", { class: held ? (isDead ? "bad" : index ? "warn" : "busy") : null, "data-key": queue },
-      h("a", { href: href("items", { queue }) }, h("span", "id", queue), h("strong", "", number(held)), h("span", "muted", rule)));
+      h("a", { href: href("items", { queue }) }, h("span", { class: "id", title: queue }, isDead ? "Dead queue" : queue), h("strong", "", number(held)), h("span", "muted", rule)));
   });
   const dead = { queue: queues.at(-1) };
   /** @param {string} closed */
   const closedAs = (closed) => number(total(status, [closed], queues));
   return h("section", { class: "panel", "data-key": name },
     h("header", "", h("h2", "", name), badge(state), mayAct() && h("div", "actions",
-      total(status, ["dead"], queues) > 0 && button("Resume the dead", () => act("resume", { selection: dead }), "primary"),
-      button("Record a call", () => call(name, components)), button("Steer", () => steer(status, name)))),
+      total(status, ["dead"], queues) > 0 && button("Resume dead calls", () => act("resume", { selection: dead }), "primary"),
+      button("Record a call", () => call(name, components)), button("Start/stop", () => steer(status, name)))),
     h("ol", "ladder", rungs),
     facts({ Components: components.join(", "), Played: closedAs("delivered"), "Handled by an exception class": closedAs("handled"), Terminated: closedAs("terminated") }));
 }

@@ -3,7 +3,7 @@
 import { get, itemPath, mayAct, post } from "./api.js";
 import { MAX_TEXT, exactText, readBody } from "./body.js";
 import { h, update } from "./dom.js";
-import { count, href, number } from "./format.js";
+import { count, href, number, prose } from "./format.js";
 import { changes, prospect } from "./why.js";
 import { button, empty, facts, field, form, heading, itemLink, panel, toast } from "./widgets.js";
 
@@ -55,7 +55,7 @@ export default async function ({ given: { ids: listed, ...selection } }) {
   forget();
   const scope = ids ? count(ids.length, "item") : `every parked item${Object.keys(selection).length ? " of the selection" : ""}`;
   return [
-    heading(item ? `Repair ${item.id}` : `Repair ${scope}`, item?.failure?.description ?? "Each gets a new revision, and stays parked until it is resumed.",
+    heading(item ? `Repair ${item.id}` : `Repair ${scope}`, prose(item?.failure?.description ?? "Each gets a new revision, and stays parked until it is resumed."),
       h("a", { class: "button", href: back }, item ? "Back to the item" : "See the items")),
     h("div", "columns", editor, outcome),
   ];

@@ -2,7 +2,7 @@
 
 import { query, request } from "./api.js";
 import { h } from "./dom.js";
-import { clock, number } from "./format.js";
+import { clock, number, prose } from "./format.js";
 import { badge, button, empty, field, heading, itemLink, live, refresh, row, table } from "./widgets.js";
 
 const KEPT = 200;
@@ -36,4 +36,4 @@ export default async function ({ signal }) {
 
 /** @param {BrokerEvent} event */
 const line = ({ seq, time, type, queue, from, item_id, description }) =>
-  row(seq, clock(time), badge(type), h("span", "nowrap", from ? `${from} → ${queue}` : queue), item_id && itemLink(item_id), description);
+  row(seq, clock(time), badge(type), h("span", "nowrap", from ? `${from} → ${queue}` : queue), item_id && itemLink(item_id), prose(description));

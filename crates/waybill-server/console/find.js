@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clock, href } from "./format.js";
+import { clock, href, prose } from "./format.js";
 import { badge, empty, facts, field, form, heading, itemLink, live, refresh, row, table } from "./widgets.js";
 
 const MOST = 50;
@@ -32,7 +32,7 @@ function message({ message_id, received, context, items, error_items }) {
   const own = Object.entries(context).filter(([name]) => !name.startsWith("BTS.") || name === "BTS.MessageType");
   /** @type {(item: Item, note?: string) => HTMLElement} */
   const line = ({ id, queue, state, attempts, failure }, note) =>
-    row(id, itemLink(id), queue, badge(state), attempts, h("span", "muted", note ?? failure?.description));
+    row(id, itemLink(id), queue, badge(state), attempts, h("span", "muted", note ?? prose(failure?.description)));
   return h("article", { class: "panel", "data-key": message_id },
     facts({ Received: clock(received), ...Object.fromEntries(own.map(([name, { value }]) => [name, String(value)])), Message: h("code", "", message_id) }),
     table(["Item", "Queue", "Outcome", "Attempts", "Note"], [...items.map((item) => line(item)), ...error_items.map((item) => line(item, "Its error message"))]));

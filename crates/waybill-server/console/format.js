@@ -24,6 +24,10 @@ export const words = (name) => name.replaceAll("_", " ");
 /** @type {(text: string) => string} */
 export const capital = (text) => text.replace(/^[a-z]+(?= |$)/, (word) => word[0].toUpperCase() + word.slice(1));
 
+/** @type {(text?: string) => Child} The broker's descriptions put names between backticks. */
+export const prose = (text = "") =>
+  capital(text).split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", "", part) : part));
+
 const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];

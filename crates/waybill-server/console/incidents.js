@@ -2,7 +2,7 @@
 
 import { get, mayAct } from "./api.js";
 import { h } from "./dom.js";
-import { ago, capital, href, number } from "./format.js";
+import { ago, href, number, prose } from "./format.js";
 import { act } from "./verbs.js";
 import { button, empty, facts, heading, live } from "./widgets.js";
 
@@ -28,7 +28,7 @@ function card({ id, outage, queue, code, stage, description, count, first, last,
   return h("article", { class: `panel incident ${outage ? "warn" : "bad"}`, "data-key": id },
     h("a", { class: "tally", href: href("items", selection) }, h("strong", "", number(count)), outage ? "held" : "parked"),
     h("div", "stack",
-      h("h2", "", capital(description)),
+      h("h2", "", prose(description)),
       outage && h("p", "muted", "The destination is down. Its items spend no retries, and go on by themselves when it is back."),
       h("div", "heading",
         facts({ Queue: queue, Stage: stage, Code: h("code", "", code), First: ago(first), Latest: ago(last) }),

@@ -3,7 +3,7 @@
 import { get, itemPath, mayAct } from "./api.js";
 import { bodyPanel } from "./body.js";
 import { h } from "./dom.js";
-import { ago, capital, clock, href, number, size, words } from "./format.js";
+import { ago, capital, clock, href, number, prose, size, words } from "./format.js";
 import { isParked, mayResubmit } from "./items.js";
 import { OPEN } from "./pulse.js";
 import { act } from "./verbs.js";
@@ -66,7 +66,7 @@ function moment({ time, event, attempt, failure, from, to, by, revision, message
   const notes = [attempt && `attempt ${attempt}`, to && `${from} → ${to}`, revision && `revision ${revision}`, by && `by ${by}`, count && `${number(count)} entries`];
   return h("li", tone(event), clock(time),
     h("strong", "", capital(words(event))), " ", h("span", "muted", notes.filter(Boolean).join(", ")),
-    failure && h("p", "muted", failure.description),
+    failure && h("p", "muted", prose(failure.description)),
     message_id && h("p", "", h("a", { href: href("item", { id: message_id }) }, "The new message")),
     error_message_id && h("p", "", h("a", { href: href("item", { id: error_message_id }) }, "The error message")));
 }

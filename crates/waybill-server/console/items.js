@@ -2,7 +2,7 @@
 
 import { get, mayAct } from "./api.js";
 import { h } from "./dom.js";
-import { ago, count, href, number } from "./format.js";
+import { ago, count, href, number, prose } from "./format.js";
 import { CLOSED, OPEN, sample } from "./pulse.js";
 import { act } from "./verbs.js";
 import { badge, button, choice, empty, field, form, heading, itemLink, live, refresh, row, table } from "./widgets.js";
@@ -92,5 +92,5 @@ function line({ id, state, queue, attempts, received, failure }, ticked) {
     refresh();
   };
   const tick = h("input", { type: "checkbox", checked: ticked.has(id), "aria-label": `Tick ${id}`, onclick });
-  return row(id, ...(mayAct() ? [tick] : []), itemLink(id), badge(state), queue, attempts, ago(received), failure?.description);
+  return row(id, ...(mayAct() ? [tick] : []), itemLink(id), badge(state), queue, attempts, ago(received), prose(failure?.description));
 }

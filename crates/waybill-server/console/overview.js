@@ -26,7 +26,7 @@ function draw(status, layout) {
   return [
     status.refusing && h("div", "notice bad", `New messages are refused: ${status.refusing}`),
     h("div", "tiles",
-      rateTile("Coming in", rates((then) => accepted(then, ""))),
+      rateTile("Received", rates((then) => accepted(then, ""))),
       rateTile("Delivered", rates((then) => total(then, ["delivered"]))),
       tile("Under way", number(moving), "ready, active, waiting or held", href("items")),
       tile("Parked", number(parked), parked ? "See the causes" : "Nothing needs you", href("incidents"), parked ? "bad" : "")),
@@ -48,7 +48,7 @@ const tile = (label, figure, note, link, kind = "") =>
 /** @type {(label: string, series: number[]) => HTMLElement} */
 function rateTile(label, series) {
   const top = Math.max(...series, 0.1);
-  const line = series.map((value, index) => `${(index * 100) / Math.max(series.length - 1, 1)},${22 - (20 * value) / top}`).join(" ");
+  const line = series.map((value, index) => `${(index * 100) / Math.max(series.length - 1, 1)},${22 - (16 * value) / top}`).join(" ");
   const chart = svg("svg", { class: "spark", viewBox: "0 0 100 24", preserveAspectRatio: "none", "aria-hidden": "true" },
     series.length > 1 && [svg("polygon", { points: `0,24 ${line} 100,24` }), svg("polyline", { points: line })]);
   return tile(label, series.length ? rate(series.at(-1) ?? 0) : "…", chart);
@@ -79,8 +79,8 @@ function taker(status, name, { filter, address, members, components }) {
   ]);
 }
 
-/** @type {(text: string) => HTMLElement} */
-const clipped = (text) => h("code", { title: text }, text);
+/** @type {(text: string) => HTMLElement} The end of a file's path says more than its start. */
+const clipped = (text) => h("code", { title: text }, text.replace(/^file:\/\/.+((?:\/[^/]+){2})$/, "…$1"));
 
 /** @type {(status: Status, name: string, speed: number, lines: Child, extra?: Child) => Station} */
 function station(status, name, speed, lines, extra) {
@@ -96,7 +96,7 @@ function station(status, name, speed, lines, extra) {
       h("h3", { title: capital(words(kind)) }, name), state !== "started" && badge(state),
       h("span", "chips", chips), h("span", `speed ${speed ? "" : "muted"}`, rate(speed))),
     h("div", "lower", h("div", "lines", lines),
-      h("div", "actions", extra, mayAct() && button("Steer", () => steer(status, name), { class: "small quiet", "aria-label": `Steer ${name}` }))));
+      h("div", "actions", extra, mayAct() && button("Start/stop", () => steer(status, name), { class: "small quiet", "aria-label": `Start/stop ${name}` }))));
   return { card, speed };
 }
 

@@ -29,7 +29,7 @@ export function steer(status, name) {
   const note = subscribes ? "While stopped, it holds its messages. While unenlisted, it gets none."
     : status.ports[name].kind === "application" ? "While stopped, it holds its calls." : "While stopped, it takes nothing in.";
   const close = button("Close", () => box.close(), { autofocus: true });
-  const box = dialog(`Steer ${name}`, h("p", "muted", note), list, h("footer", "actions", close));
+  const box = dialog(`Start or stop ${name}`, h("p", "muted", note), list, h("footer", "actions", close));
 }
 
 /** @type {(status: Status, port: string) => void} */

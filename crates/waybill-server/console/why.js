@@ -2,7 +2,7 @@
 
 import { get, itemPath } from "./api.js";
 import { h } from "./dom.js";
-import { capital } from "./format.js";
+import { prose } from "./format.js";
 import { facts, row, table, trouble } from "./widgets.js";
 
 /** @type {(item: ItemDetail) => Promise<() => Child>} */
@@ -12,7 +12,7 @@ export async function whyPanel({ id, state, failure }) {
   const why = await /** @type {Promise<Why>} */ (get(`${itemPath(id)}/why`)).catch((error) => error);
   return () => h("section", "panel bad",
     h("h2", "", "Why it failed"),
-    h("p", "", capital(failure.description)),
+    h("p", "", prose(failure.description)),
     failure.detail && h("pre", "", failure.detail),
     why instanceof Error ? trouble(why) : [
       excerpt(why),
@@ -42,7 +42,7 @@ const nearMiss = ({ subscriber, clauses, obstacles }) => [
 
 /** @param {Check} check */
 export function prospect({ outcome, subscribers, failure }) {
-  if (failure) return h("p", "notice bad", `It would now fail: ${failure.description}`);
+  if (failure) return h("p", "notice bad", prose(`It would now fail: ${failure.description}`));
   if (outcome === "untried") return h("p", "notice plain", "Only its destination can say whether it would now pass.");
   return h("p", "notice good", `It would now pass${subscribers.length ? `, and go to ${subscribers.join(", ")}` : ""}.`);
 }

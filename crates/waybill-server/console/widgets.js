@@ -2,7 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { h, update } from "./dom.js";
-import { capital, href, words } from "./format.js";
+import { href, prose, words } from "./format.js";
 
 const REFRESH_MS = 2000;
 const TONES = {
@@ -58,7 +58,7 @@ export const values = (form) => Object.fromEntries([...new FormData(form)].map((
 
 /** @type {(error: unknown) => HTMLElement} */
 export const trouble = (error) =>
-  h("div", { class: "notice bad", role: "alert" }, capital(error instanceof Error ? error.message : String(error)),
+  h("div", { class: "notice bad", role: "alert" }, prose(error instanceof Error ? error.message : String(error)),
     error instanceof Refusal && error.problem.report && h("pre", "", error.problem.report));
 
 export const toasts = h("div", { class: "toasts", role: "status" });

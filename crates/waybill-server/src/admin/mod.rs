@@ -6,6 +6,7 @@ mod control;
 mod diagnose;
 mod events;
 mod metrics;
+mod openapi;
 mod read;
 mod send;
 mod session;
@@ -85,6 +86,7 @@ fn routes() -> Router<Broker> {
     let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
     let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
     let api = Router::new()
+        .route("/openapi.json", get(openapi::document))
         .route("/sign-in-codes", post(session::invite))
         .route("/session", post(session::begin).get(session::user).delete(session::end))
         .route("/layout", get(read::layout))

@@ -164,20 +164,20 @@ test("a call is recorded, goes down the ladder, and is moved", async () => {
   await press("Record a call");
   await page.getByLabel("Method").fill("send");
   await confirm("Record");
-  await page.getByRole("link", { name: /^Bank_1 1 1 try/ }).click();
+  await page.getByRole("link", { name: /^Bank_1 1 1 ×/ }).click();
   await press("Move all");
   await page.getByRole("dialog").getByRole("combobox").selectOption("Bank_DeadQueue");
   await confirm("Move");
   await sees("Move 1 item");
   await open("Applications");
-  await page.getByRole("button", { name: "Resume the dead" }).waitFor();
+  await page.getByRole("button", { name: "Resume dead calls" }).waitFor();
 });
 
 test("a stopped port holds what is sent, until it is started", async () => {
   await open("Overview");
   /** @param {string} verb */
   const steer = async (verb) => {
-    await press("Steer billing");
+    await press("Start/stop billing");
     await confirm(verb);
     await page.getByRole("dialog").getByText(verb === "Stop" ? "stopped" : "started", { exact: true }).waitFor();
     await picture(page, "steer");

@@ -14,6 +14,7 @@ mod interchanges;
 mod large;
 mod lifecycle;
 mod monitoring;
+mod openapi;
 mod pulling;
 mod queued;
 mod reloading;
