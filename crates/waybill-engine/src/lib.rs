@@ -13,6 +13,7 @@ mod intake;
 mod operate;
 mod plan;
 mod publish;
+mod records;
 mod shared;
 mod targets;
 
@@ -24,8 +25,8 @@ pub use error::Error;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::diagnosis;
 pub use operate::{
-    Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
-    Selection, Sight, StatusView, SwitchVerb,
+    Action, Edit, FailureView, HistoryEntry, IncidentView, ItemDetail, ItemView, JobOptions,
+    JobState, JobView, LocationView, PortView, Report, Selection, Sight, StatusView, SwitchVerb,
 };
 pub use operate::{RetryLayout, SubscriberLayout};
 pub use plan::{Formats, Parts, Position, check};

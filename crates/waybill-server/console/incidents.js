@@ -1,6 +1,6 @@
 // Failures, grouped by cause.
 
-import { get, mayAct } from "./api.js";
+import { get, mayAct, user } from "./api.js";
 import { h } from "./dom.js";
 import { ago, href, number, prose } from "./format.js";
 import { act } from "./verbs.js";
@@ -8,7 +8,8 @@ import { button, empty, facts, heading, live } from "./widgets.js";
 
 /** @type {Page} */
 export default async ({ signal }) => [
-  heading("Incidents", "Parked and held items, grouped by cause, the largest group first."),
+  heading("Incidents", "Parked and held items, grouped by cause, the largest group first.",
+    user.role === "admin" && h("a", { class: "button", href: href("rehearsal") }, "Rehearse a configuration")),
   await live(signal, async () => {
     /** @type {Incident[]} */
     const incidents = await get("incidents");

@@ -13,10 +13,11 @@ import item from "./item.js";
 import items from "./items.js";
 import jobs from "./jobs.js";
 import overview from "./overview.js";
+import rehearsal from "./rehearsal.js";
 import { button, empty, field, form, toasts, trouble } from "./widgets.js";
 
 /** @type {Record<string, Page>} */
-const PAGES = { overview, incidents, items, find, applications, jobs, events, audit, item, editor };
+const PAGES = { overview, incidents, items, find, applications, jobs, events, audit, item, editor, rehearsal };
 /** Each page in the menu, with its icon's path. */
 const MENU = {
   overview: "M2 10h4l2.5-6 3 12 2.5-6h4",
@@ -44,7 +45,7 @@ async function show() {
   const { signal } = (leaving = new AbortController());
   const [path, search] = location.hash.slice(2).split("?");
   const name = path || "overview";
-  const section = name in MENU ? name : "items";
+  const section = name in MENU ? name : name === "rehearsal" ? "incidents" : "items";
   for (const link of links) link.ariaCurrent = link.dataset.page === section ? "page" : null;
   main.ariaBusy = "true";
   const content = Object.hasOwn(PAGES, name)

@@ -108,3 +108,17 @@ interface RepairPreview {
   sample: { id: string; revision: number; difference: Difference; check: Check }[];
   before: string;
 }
+interface Rehearsal {
+  total: number;
+  passing: number;
+  failing: number;
+  untried: number;
+  rerouted: number;
+  skipped: number;
+  subscribers: Record<string, number>;
+  failures: { queue: string; count: number; sample: string; failure: Failure }[];
+  routes: { from: string[]; to: string[]; count: number; sample: string }[];
+}
+
+interface Books { balanced: boolean; accepted: number; open: number; closed: Record<string, number>; discrepancies: string[] }
+interface Action { time: string; by: string; action: string; details: { ids?: string[]; selection?: Query }; status: number | null; count?: number }

@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = &[
     ("main.js", include_str!("../../console/main.js")),
     ("overview.js", include_str!("../../console/overview.js")),
     ("pulse.js", include_str!("../../console/pulse.js")),
+    ("rehearsal.js", include_str!("../../console/rehearsal.js")),
     ("steering.js", include_str!("../../console/steering.js")),
     ("verbs.js", include_str!("../../console/verbs.js")),
     ("why.js", include_str!("../../console/why.js")),

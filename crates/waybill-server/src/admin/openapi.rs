@@ -20,7 +20,8 @@ mod tests {
     fn every_route_is_described_and_nothing_else() {
         // A router lists its paths nowhere but in its debug form.
         let router = format!("{:?}", crate::admin::routes());
-        let is_route = |text: &&str| text.starts_with('/') && *text != "/" && !text.contains("__private");
+        let is_route =
+            |text: &&str| text.starts_with('/') && *text != "/" && !text.contains("__private");
         let served: BTreeSet<&str> = router.split('"').filter(is_route).collect();
         let document: serde_json::Value = serde_json::from_str(DOCUMENT).unwrap();
         let described = document["paths"].as_object().unwrap().keys().map(String::as_str).collect();

@@ -1,7 +1,7 @@
 // An operator's night in the console. The steps share one broker, and run in order.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { launchBrowser, picture, startShop, startWaybill, visit } from "./support.mjs";
@@ -111,7 +111,12 @@ test("the resume delivers just what was previewed, each once", async () => {
 test("a candidate configuration is rehearsed on what is still parked", async () => {
   await open("Incidents");
   await follow("Rehearse a configuration");
-  await rehearse();
+  const candidate = join(shop.folder, "new.yaml");
+  writeFileSync(candidate, readFileSync(join(shop.folder, "waybill.yaml"), "utf8").replace('"FR"', '"FR", "nz"'));
+  await page.getByLabel("The file").fill(candidate);
+  await press("Rehearse");
+  await sees("1 of 1 now pass");
+  await picture(page, "rehearsal");
 });
 
 test("ticked items are terminated, and then all is clear", async () => {
@@ -204,7 +209,9 @@ test("markup in a body, a property or an address is only ever text", async () =>
 
 test("the books balance, and say who did what", async () => {
   await open("Audit");
-  await audit();
+  await press("Check the books");
+  await sees("The books balance");
+  await page.getByRole("row", { name: `admin repair ${STORM} items` }).waitFor();
   await picture(page, "audit");
 });
 
@@ -215,7 +222,7 @@ test("a viewer is offered no action and no body", async () => {
   for (const name of PAGES) {
     await open(name, viewer);
     const offered = await viewer.locator("main :is(button, .button)").allInnerTexts();
-    assert.deepEqual(offered.filter((label) => !["Search", "Find", "Pause", "See why"].includes(label)), []);
+    assert.deepEqual(offered.filter((label) => !["Search", "Find", "Pause", "See why", "Check the books"].includes(label)), []);
   }
   await open("Incidents", viewer);
   await viewer.getByRole("link", { name: "See why" }).first().click();

@@ -3,6 +3,7 @@
 mod backlog;
 mod end_to_end;
 mod files;
+mod parked;
 mod script;
 mod storm;
 mod subscriptions;
@@ -18,6 +19,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::EndToEnd => end_to_end::table(bench).await,
         Row::Storm => storm::table(bench).await,
         Row::Backlog => backlog::table(bench).await,
+        Row::Parked => parked::table(bench).await,
         Row::Script => script::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
