@@ -16,10 +16,18 @@ export default async function ({ signal, given: selection }) {
   const movable = Object.values(status.ports).filter(({ kind }) => kind === "application").flatMap(({ queues }) => queues);
   /** @type {Set<string>} */
   const ticked = new Set();
-  let limit = PAGE;
+  /** @type {Item[]} */
+  let found = [];
+  let [limit, onlyTicked] = [PAGE, false];
+  /** @param {string} id */
+  const tick = (id) => {
+    if (!ticked.delete(id)) ticked.add(id);
+    onlyTicked = true;
+    refresh();
+  };
   const draw = async () => {
-    /** @type {Item[]} */
-    const found = await get("items", { ...selection, limit: limit + 1 });
+    if (!onlyTicked) found = await get("items", { ...selection, limit: limit + 1 });
+    onlyTicked = false;
     const [items, hasMore] = [found.slice(0, limit), found.length > limit];
     for (const id of ticked) if (!items.some((item) => item.id === id)) ticked.delete(id);
     if (!items.length) {
@@ -30,7 +38,7 @@ export default async function ({ signal, given: selection }) {
     return [
       h("div", "heading", h("p", "muted", scope), mayAct() && verbs(selection, items, ticked, movable)),
       table([...(mayAct() ? [h("span", { "aria-label": "Ticked" })] : []), "Item", "State", "Queue", "Attempts", "Received", "Latest failure"],
-        items.map((item) => line(item, ticked))),
+        items.map((item) => line(item, ticked.has(item.id), () => tick(item.id)))),
       hasMore && limit < MOST && button("Show more", () => {
         limit = Math.min(limit * 3, MOST);
         refresh();
@@ -85,12 +93,8 @@ export const isParked = ({ state, kind }) => kind === "message" && (state === "s
 export const mayResubmit = ({ state, resumable, kind }) =>
   kind === "message" && (state === "routed_as_error" || state === "terminated" || (state === "suspended" && !resumable));
 
-/** @type {(item: Item, ticked: Set<string>) => HTMLElement} */
-function line({ id, state, queue, attempts, received, failure }, ticked) {
-  const onclick = () => {
-    if (!ticked.delete(id)) ticked.add(id);
-    refresh();
-  };
-  const tick = h("input", { type: "checkbox", checked: ticked.has(id), "aria-label": `Tick ${id}`, onclick });
+/** @type {(item: Item, checked: boolean, onclick: () => void) => HTMLElement} */
+function line({ id, state, queue, attempts, received, failure }, checked, onclick) {
+  const tick = h("input", { type: "checkbox", checked, "aria-label": `Tick ${id}`, onclick });
   return row(id, ...(mayAct() ? [tick] : []), itemLink(id), badge(state), queue, attempts, ago(received), prose(failure?.description));
 }

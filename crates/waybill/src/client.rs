@@ -83,6 +83,11 @@ impl Client {
         self.http.request(method, url).bearer_auth(&self.token)
     }
 
+    /// A POST to the same broker's `listen` address.
+    pub fn as_sender(&self, url: &str) -> RequestBuilder {
+        self.http.post(url).bearer_auth(&self.token)
+    }
+
     pub fn answer<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let json = self.send(request)?.bytes().context("the broker's answer broke off")?;
         serde_json::from_slice(&json).context("cannot understand the broker's answer")

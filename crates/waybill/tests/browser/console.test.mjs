@@ -173,7 +173,7 @@ test("a call is recorded, goes down the ladder, and is moved", async () => {
   await press("Move all");
   await page.getByRole("dialog").getByRole("combobox").selectOption("Bank_DeadQueue");
   await confirm("Move");
-  await sees("Move 1 item");
+  await page.getByRole("heading", { name: "Move 1 item", exact: true }).waitFor();
   await open("Applications");
   await page.getByRole("button", { name: "Resume dead calls" }).waitFor();
 });

@@ -82,6 +82,7 @@ impl Demo {
         let config = folder.join(DEFAULT_CONFIG);
         let mut stage = Stage {
             client: Client::of_data_folder(&folder.join("data"))?,
+            listen: presence.url(presence.listen),
             folder,
             aloud: !options.json,
             paced: io::stdout().is_terminal(),

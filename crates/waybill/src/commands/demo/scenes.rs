@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use waybill_core::{EventKind, MessageId, State, Status};
+use waybill_core::{Accepted, EventKind, MessageId, State, Status};
 use waybill_engine::ItemView;
 
 use super::stage::Stage;
@@ -83,7 +83,7 @@ fn settled_call(stage: &mut Stage) -> Result<()> {
 
 fn send_order(stage: &mut Stage, sample: &str, expected: Status) -> Result<(String, MessageId)> {
     let order = stage.sample(sample)?;
-    let accepted = stage.submit("orders", &order)?;
+    let accepted: Accepted = stage.post("orders", order.clone())?;
     ensure!(accepted.status == expected, "the order was {:?}, not {expected:?}", accepted.status);
     stage.tell("received", &order)?;
     Ok((order, accepted.id))

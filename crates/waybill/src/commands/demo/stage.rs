@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use reqwest::Method;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use waybill_core::{Accepted, Event, EventKind, MessageId, State};
+use waybill_core::{Event, EventKind, MessageId, State};
 use waybill_engine::ItemView;
 use waybill_server::api::Recorded;
 
@@ -21,6 +22,7 @@ const BEAT: Duration = Duration::from_millis(150);
 
 pub struct Stage<'a> {
     pub client: Client,
+    pub listen: String,
     pub folder: &'a Path,
     pub aloud: bool,
     /// Leaves a person time to follow.
@@ -60,14 +62,14 @@ impl Stage<'_> {
         Ok(fs::read_to_string(self.folder.join("samples").join(name))?.trim_end().into())
     }
 
-    pub fn submit(&self, port: &str, body: &str) -> Result<Accepted> {
-        let request = self.client.request(Method::POST, &["ports", port, "messages"]);
-        self.client.answer(request.body(body.to_owned()))
+    /// As a sender would, so that it is not on record as an operator's action.
+    pub fn post<T: DeserializeOwned>(&self, path: &str, body: String) -> Result<T> {
+        self.client.answer(self.client.as_sender(&format!("{}/{path}", self.listen)).body(body))
     }
 
     pub fn record(&self, component: &str, method: &str, args: &[u32]) -> Result<MessageId> {
         let calls = json!({ "calls": [{ "method": method, "args": args }] });
-        let Recorded { id } = self.client.post(&["apps", "Bank", component], &calls)?;
+        let Recorded { id } = self.post(&format!("apps/Bank/{component}"), calls.to_string())?;
         Ok(id)
     }
 

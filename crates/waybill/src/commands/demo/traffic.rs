@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
+use waybill_core::Accepted;
 use waybill_engine::Engine;
 
 use super::stage::Stage;
@@ -33,7 +34,7 @@ fn order(stage: &Stage, beat: u32) -> Result<()> {
     };
     let (id, total) = (format!("A-{}", 2000 + beat), 10 + beat * 37 % 400);
     let order = json!({ "id": id, "country": country, "total": total });
-    stage.submit("orders", &serde_json::to_string_pretty(&order)?).map(drop)
+    stage.post::<Accepted>("orders", serde_json::to_string_pretty(&order)?).map(drop)
 }
 
 fn bank(stage: &Stage, beat: u32) -> Result<()> {
