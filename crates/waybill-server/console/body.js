@@ -42,7 +42,7 @@ export function bodyPanel({ id, revision, size: bytes }) {
   };
   return h("section", "panel",
     h("header", "", h("h2", "", "Body"), h("span", "muted", size(bytes)),
-      h("div", "actions", button("Show", () => show(false)), button("Show as received", () => show(true)),
-        revision > 0 && button("Show the repairs", compare), button("Download", download))),
+      h("div", "actions", button("Show", () => show(false)), button("As received", () => show(true)),
+        revision > 0 && button("Repairs", compare), button("Download", download))),
     view);
 }

@@ -8,9 +8,7 @@ import { changes, prospect } from "./why.js";
 import { button, empty, facts, field, form, heading, itemLink, panel, toast } from "./widgets.js";
 
 const PATCH = `export default function (ctx, message) {
-  const order = message.json();
-  order.country = order.country.toUpperCase();
-  return order;
+  return message.text().replace('"de"', '"DE"');
 }`;
 const SHOWN = 3;
 

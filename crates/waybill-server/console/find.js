@@ -2,8 +2,8 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clock, href, prose } from "./format.js";
-import { badge, empty, facts, field, form, heading, itemLink, live, refresh, row, table } from "./widgets.js";
+import { clock, href } from "./format.js";
+import { badge, empty, facts, field, form, heading, itemLink, latestFailure, live, refresh, row, table } from "./widgets.js";
 
 const MOST = 50;
 const ID = /^(\d+-\d+|[\da-f]{8}-[\da-f-]{27})$/i;
@@ -31,8 +31,8 @@ export default async ({ signal, given: { where } }) => [
 function message({ message_id, received, context, items, error_items }) {
   const own = Object.entries(context).filter(([name]) => !name.startsWith("BTS.") || name === "BTS.MessageType");
   /** @type {(item: Item, note?: string) => HTMLElement} */
-  const line = ({ id, queue, state, attempts, failure }, note) =>
-    row(id, itemLink(id), queue, badge(state), attempts, h("span", "muted", note ?? prose(failure?.description)));
+  const line = (item, note) =>
+    row(item.id, itemLink(item.id), item.queue, badge(item.state), h("span", "attempts", item.attempts), note ?? latestFailure(item));
   return h("article", { class: "panel", "data-key": message_id },
     facts({ Received: clock(received), ...Object.fromEntries(own.map(([name, { value }]) => [name, String(value)])), Message: h("code", "", message_id) }),
     table(["Item", "Queue", "Outcome", "Attempts", "Note"], [...items.map((item) => line(item)), ...error_items.map((item) => line(item, "Its error message"))]));

@@ -2,7 +2,7 @@
 
 import { get, itemPath, mayAct } from "./api.js";
 import { bodyPanel } from "./body.js";
-import { h } from "./dom.js";
+import { h, update } from "./dom.js";
 import { ago, capital, clock, href, number, prose, size, words } from "./format.js";
 import { isParked, mayResubmit } from "./items.js";
 import { OPEN } from "./pulse.js";
@@ -17,19 +17,24 @@ export default async function ({ signal, given }) {
   const isQueued = Object.values(status.ports).some(({ kind, queues }) => kind === "application" && queues.includes(first.queue));
   /** The explanation is asked for again only when there is something new to explain. */
   let why = { about: "", draw: /** @type {() => Child} */ (() => null) };
+  const [timeline, properties] = [h("ol", { class: "timeline", tabindex: 0 }), h("div", "stack")];
   const draw = async () => {
     /** @type {ItemDetail} */
     const item = await get(itemPath(first.id));
     const about = `${item.state} ${item.attempts} ${item.revision}`;
     if (about !== why.about) why = { about, draw: await whyPanel(item) };
+    update(timeline, item.history.map(moment));
+    update(properties, context(item));
     return [
       heading([`Item ${item.id}`, badge(item.state)], ["Message ", h("code", "", item.message_id)], mayAct() && verbs(item, isQueued)),
       h("section", "panel", summary(item)),
       why.draw(),
-      h("div", "columns", panel("Timeline", h("ol", { class: "timeline", tabindex: 0 }, item.history.map(moment))), context(item)),
     ];
   };
-  return [await live(signal, draw), mayAct() && first.has_body && bodyPanel(first)];
+  return [
+    await live(signal, draw),
+    h("div", "columns", h("div", "stack", mayAct() && first.has_body && bodyPanel(first), panel("Timeline", timeline)), panel("Context", properties)),
+  ];
 }
 
 /** @type {(item: ItemDetail, isQueued: boolean) => Child} */
@@ -73,8 +78,11 @@ function moment({ time, event, attempt, failure, from, to, by, revision, message
 
 /** @param {ItemDetail} item */
 function context(item) {
-  const properties = Object.entries(item.context).toSorted(([, a], [, b]) => Number(b.promoted) - Number(a.promoted));
-  const rows = properties.map(([name, { value, promoted }]) =>
-    row(name, [h("code", "", name), " ", promoted && h("span", "badge busy", "promoted")], h("code", "value", String(value))));
-  return panel("Context", rows.length ? table(["Property", "Value"], rows) : h("p", "muted", "It has no properties."));
+  const groups = [true, false].map((isPromoted) => {
+    const group = Object.entries(item.context).filter(([, { promoted }]) => promoted === isPromoted);
+    const ownFirst = group.toSorted(([a], [b]) => Number(a.startsWith("BTS.")) - Number(b.startsWith("BTS.")));
+    return group.length > 0 && table([isPromoted ? "Promoted" : "Written, and unseen by filters", "Value"],
+      ownFirst.map(([name, { value }]) => row(name, h("code", "", name), h("code", "value", String(value)))));
+  });
+  return groups.some(Boolean) ? groups : h("p", "muted", "It has no properties.");
 }

@@ -2,10 +2,10 @@
 
 import { get, mayAct } from "./api.js";
 import { h } from "./dom.js";
-import { ago, count, href, number, prose } from "./format.js";
+import { ago, count, href, number } from "./format.js";
 import { CLOSED, OPEN, sample } from "./pulse.js";
 import { act } from "./verbs.js";
-import { badge, button, choice, empty, field, form, heading, itemLink, live, refresh, row, table } from "./widgets.js";
+import { badge, button, choice, empty, field, form, heading, itemLink, latestFailure, live, refresh, row, table } from "./widgets.js";
 
 const PAGE = 100;
 const MOST = 2000;
@@ -94,7 +94,8 @@ export const mayResubmit = ({ state, resumable, kind }) =>
   kind === "message" && (state === "routed_as_error" || state === "terminated" || (state === "suspended" && !resumable));
 
 /** @type {(item: Item, checked: boolean, onclick: () => void) => HTMLElement} */
-function line({ id, state, queue, attempts, received, failure }, checked, onclick) {
+function line(item, checked, onclick) {
+  const { id, state, queue, attempts, received } = item;
   const tick = h("input", { type: "checkbox", checked, "aria-label": `Tick ${id}`, onclick });
-  return row(id, ...(mayAct() ? [tick] : []), itemLink(id), badge(state), queue, attempts, ago(received), prose(failure?.description));
+  return row(id, ...(mayAct() ? [tick] : []), itemLink(id), badge(state), queue, h("span", "attempts", attempts), ago(received), latestFailure(item));
 }

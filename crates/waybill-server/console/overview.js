@@ -22,12 +22,13 @@ function draw(status, layout) {
   if (!ports.length) return empty("Nothing is configured yet", "Add a receive port and a send port to waybill.yaml, then reload.");
   const sources = ports.filter(([, port]) => port.kind === "receive_port").map(([name]) => source(status, name));
   const takers = ports.filter(([, port]) => port.kind !== "receive_port").map(([name]) => taker(status, name, layout[name] ?? {}));
+  const outbound = ports.flatMap(([, { kind, queues }]) => (kind === "receive_port" ? [] : queues));
   const [parked, moving] = [total(status, PARKED), total(status, OPEN) - total(status, PARKED)];
   return [
     status.refusing && h("div", "notice bad", `New messages are refused: ${status.refusing}`),
     h("div", "tiles",
       rateTile("Received", rates((then) => accepted(then, ""))),
-      rateTile("Delivered", rates((then) => total(then, ["delivered"]))),
+      rateTile("Delivered", rates((then) => total(then, ["delivered"], outbound))),
       tile("Under way", number(moving), "ready, active, waiting or held", href("items")),
       tile("Parked", number(parked), parked ? "See the causes" : "Nothing needs you", href("incidents"), parked ? "bad" : "")),
     h("div", "flow",

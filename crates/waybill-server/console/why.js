@@ -36,8 +36,8 @@ function excerpt({ excerpt: quoted, place }) {
 
 /** @type {(near: NearMiss) => HTMLElement[]} */
 const nearMiss = ({ subscriber, clauses, obstacles }) => [
-  ...clauses.map(({ clause, explanation }) => row(subscriber, subscriber, h("code", "value", clause), h("span", "value", explanation))),
-  ...obstacles.map((obstacle) => row(subscriber, subscriber, null, obstacle)),
+  ...clauses.map(({ clause, explanation }) => row(subscriber, subscriber, h("code", "value", clause), h("span", "value", prose(explanation)))),
+  ...obstacles.map((obstacle) => row(subscriber, subscriber, null, prose(obstacle))),
 ];
 
 /** @param {Check} check */

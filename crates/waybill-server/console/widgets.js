@@ -21,6 +21,10 @@ export const badge = (state) => h("span", `badge ${tone(state)}`, words(state));
 /** @type {(id: string) => HTMLElement} */
 export const itemLink = (id) => h("a", { class: "id", href: href("item", { id }) }, id);
 
+/** @type {(item: Item) => Child} A delivered item's failure is in the past. */
+export const latestFailure = ({ state, failure }) =>
+  failure && (state === "delivered" ? h("span", "muted", "Earlier: ", prose(failure.description)) : prose(failure.description));
+
 /** @type {(title: Child, note: Child, ...actions: Child[]) => HTMLElement} */
 export const heading = (title, note, ...actions) =>
   h("header", "heading", h("div", "", h("h1", "", title), h("p", "muted", note)), h("div", "actions", ...actions));
@@ -145,14 +149,15 @@ export async function live(signal, draw, every = REFRESH_MS) {
 }
 
 /**
- * Asks before acting.
+ * Asks before acting. For what cannot be undone the focus starts on Back, so that a stray Enter does no harm.
  * @type {(title: string, verb: string, act: (given: Record<string, string>) => unknown, ...content: Child[]) => void}
  */
 export function ask(title, verb, act, ...content) {
-  const confirm = h("button", /^(Terminate|Shut down|Cancel)/.test(verb) ? "primary danger" : "primary", verb);
+  const isFinal = verb === "Terminate" || verb === "Shut down";
+  const confirm = h("button", isFinal ? "primary danger" : "primary", verb);
   const box = dialog(title, form("stack", async (given) => {
     await act(given);
     box.close();
     refresh();
-  }, ...content, h("footer", "actions", button("Back", () => box.close()), confirm)));
+  }, ...content, h("footer", "actions", button("Back", () => box.close(), { autofocus: isFinal }), confirm)));
 }

@@ -1,6 +1,7 @@
 //! The `admin` side: its routes, and what holds for all of them.
 
 mod act;
+mod actions;
 mod console;
 mod control;
 mod diagnose;
@@ -66,8 +67,9 @@ impl Admin {
         sessions: Arc<Sessions>,
         gate: Gate,
     ) -> Self {
+        let routes = actions::recorded(routes(), engine.clone());
         let broker = Broker { engine, control, sessions: sessions.clone() };
-        Admin { router: TowerToHyperService::new(routes().with_state(broker)), gate, sessions }
+        Admin { router: TowerToHyperService::new(routes.with_state(broker)), gate, sessions }
     }
 
     async fn route(&self, mut request: Request) -> Reply {
@@ -149,7 +151,7 @@ fn least_role(request: &Request) -> Role {
     match request.uri().path().strip_prefix(PREFIX) {
         _ if request.method().is_safe() => Role::Viewer,
         Some("/session" | "/sign-in-codes") => Role::Viewer,
-        Some("/reload" | "/shutdown") => Role::Admin,
+        Some("/reload" | "/shutdown" | "/rehearse") => Role::Admin,
         _ => Role::Operator,
     }
 }

@@ -6,6 +6,7 @@ mod freight;
 mod support;
 
 mod acknowledgements;
+mod auditing;
 mod commands;
 mod diagnosing;
 mod documentation;
@@ -24,6 +25,7 @@ mod ordered;
 mod outages;
 mod pulling;
 mod queued;
+mod rehearsing;
 mod reloading;
 mod repairing;
 mod requests;
