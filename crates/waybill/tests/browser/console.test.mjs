@@ -1,7 +1,7 @@
 // An operator's night in the console. The steps share one broker, and run in order.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
 import { launchBrowser, picture, startShop, startWaybill, visit } from "./support.mjs";
@@ -205,6 +205,24 @@ test("markup in a body, a property or an address is only ever text", async () =>
   assert.equal(await page.locator("main img, main script").count(), 0);
   await page.goto(`${shop.admin}/#/items?queue=${encodeURIComponent(MARKUP)}`);
   await page.getByRole("alert").getByText(MARKUP).waitFor();
+});
+
+test("a slow job is cancelled, and after a reload a terminated order is resubmitted", async () => {
+  await Promise.all(["D-1", "D-2", "D-3"].map((id) => order(id, "nz")));
+  await page.goto(`${shop.admin}/#/items?queue=orders`);
+  await press("Terminate all");
+  await page.getByLabel("Items a second").fill("0.01");
+  await confirm("Terminate");
+  await press("Cancel");
+  await page.getByText("cancelled", { exact: true }).waitFor();
+  copyFileSync(join(shop.folder, "new.yaml"), join(shop.folder, "waybill.yaml"));
+  await open("Overview");
+  await press("Reload configuration");
+  await sees('"FR", "nz"');
+  await page.goto(`${shop.admin}/#/items?state=terminated&where=${encodeURIComponent('Order.Id == "late"')}`);
+  await press("Resubmit all");
+  await confirm("Resubmit");
+  await sees("Resubmitted 1 item");
 });
 
 test("the books balance, and say who did what", async () => {
