@@ -229,7 +229,7 @@ test("the books balance, and say who did what", async () => {
   await open("Audit");
   await press("Check the books");
   await sees("The books balance");
-  await page.getByRole("row", { name: `admin repair ${STORM} items` }).waitFor();
+  for (const verb of ["repair", "resume"]) await page.getByRole("row", { name: `admin ${verb} ${STORM} items` }).first().waitFor();
   await picture(page, "audit");
 });
 
