@@ -31,6 +31,8 @@ type Details = Map<String, Value>;
 #[derive(Deserialize)]
 struct Counted {
     count: u64,
+    /// Of a job, which has only begun.
+    total: Option<u64>,
 }
 
 pub(super) fn recorded(routes: Router<Broker>, engine: Arc<Engine>) -> Router<Broker> {
@@ -76,7 +78,9 @@ async fn record(State(engine): State<Arc<Engine>>, request: Request, next: Next)
         let answer = answer.map_err(|error| {
             Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
         })?;
-        count = serde_json::from_slice(&answer).ok().map(|Counted { count }| count);
+        count = serde_json::from_slice(&answer)
+            .ok()
+            .map(|Counted { count, total }| total.unwrap_or(count));
         body = answer.into();
     }
     engine.end_action(begun, head.status.as_u16(), count);
