@@ -6,9 +6,11 @@ mod call;
 mod cases;
 mod check;
 mod choice;
+mod console;
 mod demo;
 mod events;
 mod find;
+mod flat;
 mod incidents;
 mod init;
 mod jobs;
@@ -40,10 +42,16 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Turn a flat file into XML
+    Parse(flat::Parse),
+    /// Turn XML into a flat file
+    Assemble(flat::Files),
     /// Run your own test cases against the configuration, with no broker
     Test(cases::Test),
     /// Run the broker
     Run(run::Run),
+    /// Print a link that signs in to the console, once
+    Console,
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -103,7 +111,10 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
+            Command::Parse(parse) => parse.run(),
+            Command::Assemble(files) => files.assemble(),
             Command::Run(run) => run.run(options),
+            Command::Console => console::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),
