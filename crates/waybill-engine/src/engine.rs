@@ -174,6 +174,7 @@ impl Engine {
         housekeeping::save_uptime(&self.shared).ok();
         self.on_hub(Hub::stop).ok();
         threads.hub.join().ok();
+        self.shared.callers.dismiss_all();
     }
 
     pub fn is_closing(&self) -> bool {

@@ -20,6 +20,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::access::{ClientCertificate, Gate};
+use crate::credentials::USABLE_CERTIFICATES;
 use crate::reply::Reply;
 
 /// How long a connection may take to send a request's head. It also bounds an idle connection.
@@ -76,10 +77,20 @@ async fn greet(
     let Some(acceptor) = routes.gate().acceptor() else {
         return converse(stream, None, http, routes, closing).await;
     };
-    if let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await {
-        let shown = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
-        let certificate = shown.map(|own| ClientCertificate(Arc::new(own.clone())));
-        converse(stream, certificate, http, routes, closing).await;
+    match timeout(HANDSHAKE_TIMEOUT, acceptor.accept(stream)).await {
+        Ok(Ok(stream)) => {
+            let shown = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
+            let certificate = shown.map(|own| ClientCertificate(Arc::new(own.clone())));
+            converse(stream, certificate, http, routes, closing).await;
+        }
+        Ok(Err(error)) => {
+            if let Some(why @ rustls::Error::InvalidCertificate(_)) =
+                error.get_ref().and_then(|cause| cause.downcast_ref())
+            {
+                tracing::warn!("refused a client certificate ({why}); {USABLE_CERTIFICATES}");
+            }
+        }
+        Err(_) => {}
     }
 }
 

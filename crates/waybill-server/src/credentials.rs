@@ -15,6 +15,9 @@ use waybill_engine::Sight;
 
 use crate::access::Caller;
 
+/// The `openssl` command makes both of the unusable kinds unless it is told otherwise.
+pub(crate) const USABLE_CERTIFICATES: &str = "TLS takes X.509 version 3 certificates that are not themselves a CA's: issue them with `basicConstraints=CA:FALSE`";
+
 pub struct Credentials {
     tokens: Vec<(String, Caller)>,
     certificates: Vec<(CertificateDer<'static>, Caller)>,
@@ -123,7 +126,7 @@ fn acceptor(tls: &Tls) -> Result<(TlsAcceptor, CertificateDer<'static>), Problem
         .and_then(|builder| builder.with_client_cert_verifier(verifier).with_single_cert(own, key))
         .map_err(|error| {
             Problem::error(format!("this key and certificate cannot be used: {error}"))
-                .help("`key` must be the key of the first certificate in `cert`")
+                .help(format!("`key` must be the key of the first certificate in `cert`. {USABLE_CERTIFICATES}"))
                 .at(["key"])
         })?;
     Ok((Arc::new(config).into(), certificate))

@@ -64,7 +64,7 @@ pub(crate) async fn submit(door: &Door, envelope: Envelope, body: Body) -> Reply
         .into_response(),
         Ending::TimedOut => Rejection::new(
             StatusCode::GATEWAY_TIMEOUT,
-            "no response came within the port's `timeout`",
+            "no response came within the port's `timeout`, or before the broker stopped",
         )
         .into_response(),
     };
@@ -77,7 +77,9 @@ pub(crate) async fn submit(door: &Door, envelope: Envelope, body: Body) -> Reply
 fn answered(Answer { is_nack, content_type, body }: Answer) -> Response {
     let mut response = download::stored(body);
     let content_type = HeaderValue::try_from(content_type.as_deref().unwrap_or("text/xml"));
-    response.headers_mut().extend(content_type.ok().map(|kind| (CONTENT_TYPE, kind)));
+    if let Ok(kind) = content_type {
+        response.headers_mut().insert(CONTENT_TYPE, kind);
+    }
     // Whatever a destination answers, a browser must not run it as this listener's own page.
     response.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static("sandbox"));
     *response.status_mut() = if is_nack { StatusCode::BAD_GATEWAY } else { StatusCode::OK };

@@ -44,7 +44,7 @@ impl Hub {
     fn may_begin(&self, lane: &Lane) -> bool {
         let excluded =
             self.exclusive.is_some_and(|queue| queue != lane.queue.id) && !lane.is_pulled();
-        !self.draining && self.paused_until.is_none() && !excluded
+        (!self.draining || lane.queue.answers_callers()) && self.paused_until.is_none() && !excluded
     }
 
     /// The first attempt commits with the publication, where the destination has room and nothing is ahead.

@@ -284,7 +284,12 @@ impl Hub {
         self.draining = true;
         self.settle();
         self.lanes.values().fold((0, 0), |(pushed, leased), lane| {
-            (pushed + lane.running.len(), leased + lane.leases.count())
+            (
+                pushed
+                    + lane.running.len()
+                    + usize::from(lane.queue.answers_callers() && lane.has_work()),
+                leased + lane.leases.count(),
+            )
         })
     }
 

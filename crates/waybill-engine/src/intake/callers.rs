@@ -86,6 +86,11 @@ impl Callers {
         Wait { callers: self, request, answer }
     }
 
+    /// At shutdown: each is told that no answer came.
+    pub fn dismiss_all(&self) {
+        self.0.lock().clear();
+    }
+
     pub fn is_waiting(&self, request: MessageId) -> bool {
         self.0.lock().contains_key(&request)
     }

@@ -235,3 +235,29 @@ fn a_stopped_port_turns_new_callers_away_and_answers_those_who_wait() {
         assert_eq!(waiting.join().unwrap(), (200, "re: early".into()));
     });
 }
+
+#[test]
+fn a_response_has_one_content_type() {
+    let broker = Broker::start(soliciting(two_way(""), &echo(), ""));
+    let response = broker.posting("/in").body("a").send().unwrap();
+    assert_eq!(response.headers().get_all("content-type").iter().count(), 1);
+}
+
+#[test]
+fn a_shutdown_lets_the_response_to_a_request_under_way_reach_its_caller() {
+    let (release, released) = mpsc::channel();
+    let released = Mutex::new(released);
+    let slow = Destination::scripted(move |_| {
+        released.lock().unwrap().recv().unwrap_or(());
+        Reply::Text(200, "late".into())
+    });
+    let broker = Broker::start(soliciting(two_way(""), &slow, ""));
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| ask(&broker, "a"));
+        slow.await_requests(1);
+        broker.signal(rustix::process::Signal::TERM);
+        until("the drain", || !broker.json(&["status"])["refusing"].is_null());
+        release.send(()).unwrap();
+        assert_eq!(waiting.join().unwrap(), (200, "late".into()));
+    });
+}
