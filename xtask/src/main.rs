@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask`.
 
 mod bench;
+mod maps;
 mod xalan;
 
 use std::process::ExitCode;
@@ -14,6 +15,8 @@ use tokio::signal::unix::{SignalKind, signal};
 enum Task {
     /// Measure Waybill beside its peers and print the ratios
     Bench(bench::Options),
+    /// Check the map compiler against BizTalk projects
+    Maps(maps::Options),
     /// Run the XSLT conformance cases of apache/xalan-test
     Xalan(xalan::Options),
 }
@@ -29,6 +32,7 @@ async fn main() -> ExitCode {
 async fn run(task: Task) -> Result<()> {
     let options = match task {
         Task::Bench(options) => options,
+        Task::Maps(options) => return maps::run(&options),
         Task::Xalan(options) => return xalan::run(&options),
     };
     let mut interrupt = signal(SignalKind::interrupt())?;

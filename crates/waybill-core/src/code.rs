@@ -21,6 +21,7 @@ pub const TOO_MANY_HOPS: &str = "0xE0B00004";
 pub const INTERRUPTED: &str = "0xE0B00005";
 pub const DAMAGED: &str = "0xE0B00006";
 pub const INTERNAL: &str = "0xE0B00007";
+pub const MAP_FAILED: &str = "0xE0B00020";
 pub const ILL_FORMED_JSON: &str = "0xE0B00010";
 
 pub const UNREACHABLE: &str = "0xE0B00101";

@@ -7,6 +7,7 @@ mod component;
 mod draft;
 mod error;
 mod fault;
+mod functions;
 mod heap;
 mod host;
 mod linker;
@@ -19,6 +20,7 @@ mod watch;
 
 pub use component::load;
 pub use error::LoadError;
+pub use functions::{Caller, Functions, Scalar};
 pub use step::{map, patch, step};
 pub use watch::Limits;
 

@@ -6,10 +6,12 @@ use std::path::Path;
 use crate::error::{Error, ErrorKind, Result};
 use crate::folder::Folder;
 use crate::host::{Call, Host, Script};
+use crate::name::Name;
 use crate::options::Options;
-use crate::output::Output;
+use crate::output::{Charset, Output};
 use crate::program::Program;
-use crate::tree::decode;
+use crate::tree::{Kind, Test, decode};
+use crate::xpath::Anchor;
 use crate::{compile, run};
 
 /// A compiled stylesheet whose host functions are not yet linked.
@@ -43,6 +45,26 @@ impl Draft {
     /// Every use of a function that is not built in.
     pub fn calls(&self) -> &[Call] {
         &self.0.calls
+    }
+
+    /// The document elements that templates name, as `match="/order"` does.
+    pub fn root_elements(&self) -> Vec<&Name> {
+        let mut names = Vec::new();
+        for rule in self.0.modes.iter().take(1).flat_map(|mode| &mode.rules) {
+            if let (Anchor::Root, [only]) = (&rule.pattern.anchor, &rule.pattern.steps[..])
+                && let (false, Test::Name(Kind::Element, name)) = (only.any_depth, &only.step.test)
+                && !names.contains(&name)
+            {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Makes the result UTF-8, whatever `xsl:output` says.
+    pub fn in_utf8(mut self) -> Self {
+        self.0.style.charset = Charset::Utf8;
+        self
     }
 
     /// Asks for the number that [`Host::call`] is to get for each call. If any has none, the error lists them all,

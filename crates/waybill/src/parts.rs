@@ -1,14 +1,15 @@
 //! The adapters, formats and script host, as the engine asks for them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use waybill_config::{
-    Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport,
+    Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport, XmlStep,
 };
 use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Stage, Step};
 use waybill_engine::{Formats, Parts};
 use waybill_formats::Schemas;
+use waybill_maps::MapSource;
 use waybill_script::{Limits, LoadError};
 use waybill_server::Credentials;
 use waybill_smime::Keys;
@@ -22,7 +23,7 @@ impl Parts for StandardParts {
         // Loaded here too, so that `check` finds what the listeners would.
         Credentials::load(config).map_err(|problem| vec![problem])?;
         let (schemas, keys) = (Arc::new(Schemas::load(config)?), Arc::new(Keys::load(config)?));
-        Ok(Box::new(StandardFormats { schemas, keys, limits: limits(&config.scripts) }))
+        Ok(Box::new(StandardFormats { schemas, schema_paths: config.schemas.clone(), keys, limits: limits(&config.scripts) }))
     }
 
     fn file_source(
@@ -59,7 +60,7 @@ impl Parts for StandardParts {
     }
 }
 
-fn limits(settings: &Scripts) -> Limits {
+pub(crate) fn limits(settings: &Scripts) -> Limits {
     Limits {
         timeout: settings.timeout,
         memory: usize::try_from(settings.memory).unwrap_or(usize::MAX),
@@ -72,11 +73,36 @@ fn script_problem(error: LoadError) -> Problem {
 
 struct StandardFormats {
     schemas: Arc<Schemas>,
+    schema_paths: Vec<PathBuf>,
     keys: Arc<Keys>,
     limits: Limits,
 }
 
 impl StandardFormats {
+    fn load_map(
+        &self,
+        MapFile { file, from, to }: &MapFile,
+        catalog: &Arc<Catalog>,
+        promoter: Option<Arc<dyn Step>>,
+    ) -> Result<Map, Problem> {
+        let (from, to) = (from.as_deref(), to.as_deref());
+        if waybill_maps::is_xml_map(file) {
+            let map = MapSource::read(file, &self.schema_paths)
+                .and_then(|source| source.link(self.limits))
+                .map_err(|error| {
+                    error.help.into_iter().fold(Problem::error(error.message), Problem::help)
+                })?;
+            return Ok(waybill_maps::port_map(map, from, to, promoter));
+        }
+        if !file.extension().is_some_and(|ending| {
+            ending.eq_ignore_ascii_case("js") || ending.eq_ignore_ascii_case("mjs")
+        }) {
+            return Err(Problem::error("this kind of map cannot be run")
+                .help("a map is an .xsl, .xslt, .btm or .js file"));
+        }
+        waybill_script::map(file, self.limits, from, to, catalog).map_err(script_problem)
+    }
+
     fn script_step(
         &self,
         file: &Path,
@@ -130,18 +156,14 @@ impl Formats for StandardFormats {
         }
     }
 
-    fn map(
-        &self,
-        MapFile { file, from, to }: &MapFile,
-        catalog: &Arc<Catalog>,
-    ) -> Result<Map, Problem> {
-        if !file.extension().is_some_and(|ending| {
-            ending.eq_ignore_ascii_case("js") || ending.eq_ignore_ascii_case("mjs")
-        }) {
-            return Err(Problem::error("this kind of map cannot be run")
-                .help("write the map in JavaScript, in a .js file"));
-        }
-        waybill_script::map(file, self.limits, from.as_deref(), to.as_deref(), catalog)
-            .map_err(script_problem)
+    fn map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem> {
+        self.load_map(settings, catalog, None)
+    }
+
+    fn inbound_map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem> {
+        let promoting =
+            XmlStep { allow_unrecognized: true, validate: false, unwrap: false, ..XmlStep::default() };
+        let promoter = waybill_formats::step(&ReceiveStep::Xml(promoting), &self.schemas, catalog)?;
+        self.load_map(settings, catalog, Some(promoter))
     }
 }

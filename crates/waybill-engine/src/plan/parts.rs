@@ -48,4 +48,9 @@ pub trait Formats {
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Step>, Problem>;
     fn map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem>;
+
+    /// A map whose result is routed, and so takes the promotions of its new schema.
+    fn inbound_map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem> {
+        self.map(settings, catalog)
+    }
 }

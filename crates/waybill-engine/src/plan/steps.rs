@@ -94,7 +94,7 @@ impl Builder<'_> {
         steps: &[SendStep],
     ) -> Pipeline {
         let mut pipeline = Pipeline::default();
-        pipeline.push(self.maps(path, maps), false, false);
+        pipeline.push(self.load_maps(path, maps, false), false, false);
         for (index, settings) in steps.iter().enumerate() {
             let is_assembled =
                 steps[..index].iter().any(|earlier| !matches!(earlier, SendStep::Script(_)));
@@ -112,10 +112,20 @@ impl Builder<'_> {
         pipeline
     }
 
+    /// Maps whose results are published.
     pub(super) fn maps(&mut self, path: &[&str], files: &[MapFile]) -> Option<Arc<dyn Step>> {
+        self.load_maps(path, files, true)
+    }
+
+    fn load_maps(&mut self, path: &[&str], files: &[MapFile], is_inbound: bool) -> Option<Arc<dyn Step>> {
         let mut maps: Vec<Map> = Vec::new();
         for (index, file) in files.iter().enumerate() {
-            let loaded = self.formats.map(file, &self.catalog).and_then(|map| {
+            let loaded = if is_inbound {
+                self.formats.inbound_map(file, &self.catalog)
+            } else {
+                self.formats.map(file, &self.catalog)
+            };
+            let loaded = loaded.and_then(|map| {
                 if maps.iter().all(|earlier| earlier.source != map.source) {
                     return Ok(map);
                 }

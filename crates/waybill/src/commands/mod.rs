@@ -11,6 +11,7 @@ mod init;
 mod list;
 mod repair;
 mod resubmit;
+mod map;
 mod run;
 mod selection;
 mod send;
@@ -35,6 +36,8 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Run an XSLT or BizTalk map on a file, with no configuration
+    Map(map::Map),
     /// Run the broker
     Run(run::Run),
     /// Apply a changed configuration
@@ -88,6 +91,7 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
+            Command::Map(map) => map.run(options),
             Command::Run(run) => run.run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
