@@ -5,15 +5,19 @@
 mod freight;
 mod support;
 
+mod acknowledgements;
 mod commands;
 mod diagnosing;
 mod documentation;
+mod dynamic;
 mod failed_messages;
 mod files;
+mod groups;
 mod interchanges;
 mod large;
 mod lifecycle;
 mod monitoring;
+mod ordered;
 mod pulling;
 mod queued;
 mod reloading;
@@ -22,3 +26,7 @@ mod requests;
 mod retention;
 mod retries;
 mod routing;
+mod scheduling;
+mod security;
+mod steps;
+mod two_way;
