@@ -35,7 +35,9 @@ impl XmlMap {
             && let [source] = &self.sources[..]
             && root_type(xml).is_some_and(|found| found != *source)
         {
-            return Err(failure(format!("the map takes {source}, and the document has another root")));
+            return Err(failure(format!(
+                "the map takes {source}, and the document has another root"
+            )));
         }
         let options = Options { strip_whitespace: self.is_biztalk, ..Options::default() };
         let output = self.linked.transform(xml, &options)?;

@@ -26,11 +26,12 @@ impl MapSource {
         } else {
             Compiled::Custom(path.into())
         };
+        let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (xslt, file, name) = match compiled {
-            Compiled::Generated(xslt) => (xslt, path.into(), "--emit-xslt".into()),
+            Compiled::Generated(xslt) => (xslt, path.into(), format!("{} as XSLT", name(path))),
             Compiled::Custom(file) => {
                 let xslt = read_xml(&file).map_err(|cause| LoadError::new(&file, cause))?;
-                let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let name = name(&file);
                 (xslt, file, name)
             }
         };

@@ -72,7 +72,9 @@ impl MapStep {
         let text = waybill_xslt::decode(bytes)
             .map_err(|error| Failure::permanent(code::BAD_ENCODING, Stage::Map, error.to_string()));
         let mapped = match text.and_then(|text| self.map.apply(&text)) {
-            Ok(mapped) if mapped.bytes.is_empty() => return Ok(Err(failure("the map gave nothing"))),
+            Ok(mapped) if mapped.bytes.is_empty() => {
+                return Ok(Err(failure("the map gave nothing")));
+            }
             Ok(mapped) => mapped,
             Err(failure) => return Ok(Err(failure)),
         };

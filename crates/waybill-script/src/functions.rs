@@ -48,7 +48,10 @@ impl Functions {
                 let result = work(&mut |name, arguments| {
                     // QuickJS cannot guard a piece of stack that the caller's recursion has added.
                     let returned = if base.abs_diff(stack_position()) > THREAD_STACK / 2 {
-                        Err(Exception::throw_range(&turn.ctx, "templates are nested too deeply to call a function"))
+                        Err(Exception::throw_range(
+                            &turn.ctx,
+                            "templates are nested too deeply to call a function",
+                        ))
                     } else {
                         call(&turn.ctx, &module, name, arguments)
                     };
@@ -58,7 +61,8 @@ impl Functions {
             })
         });
         outcome.map_err(|fault| {
-            let failure = fault.into_failure(self.script.program(), Stage::Map, "a function of the map");
+            let failure =
+                fault.into_failure(self.script.program(), Stage::Map, "a function of the map");
             Failure { class: Class::Permanent, ..failure }
         })
     }
@@ -91,6 +95,9 @@ fn call<'js>(
         .or(returned.as_number().map(Scalar::Number))
         .or(nothing.map(Scalar::Text))
         .ok_or_else(|| {
-            Exception::throw_type(ctx, &format!("{name} must return a string, a number or a boolean"))
+            Exception::throw_type(
+                ctx,
+                &format!("{name} must return a string, a number or a boolean"),
+            )
         })
 }

@@ -23,7 +23,12 @@ impl Parts for StandardParts {
         // Loaded here too, so that `check` finds what the listeners would.
         Credentials::load(config).map_err(|problem| vec![problem])?;
         let (schemas, keys) = (Arc::new(Schemas::load(config)?), Arc::new(Keys::load(config)?));
-        Ok(Box::new(StandardFormats { schemas, schema_paths: config.schemas.clone(), keys, limits: limits(&config.scripts) }))
+        Ok(Box::new(StandardFormats {
+            schemas,
+            schema_paths: config.schemas.clone(),
+            keys,
+            limits: limits(&config.scripts),
+        }))
     }
 
     fn file_source(
@@ -161,8 +166,12 @@ impl Formats for StandardFormats {
     }
 
     fn inbound_map(&self, settings: &MapFile, catalog: &Arc<Catalog>) -> Result<Map, Problem> {
-        let promoting =
-            XmlStep { allow_unrecognized: true, validate: false, unwrap: false, ..XmlStep::default() };
+        let promoting = XmlStep {
+            allow_unrecognized: true,
+            validate: false,
+            unwrap: false,
+            ..XmlStep::default()
+        };
         let promoter = waybill_formats::step(&ReceiveStep::Xml(promoting), &self.schemas, catalog)?;
         self.load_map(settings, catalog, Some(promoter))
     }

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use waybill_maps::{Node, NodeKind};
 
-const VALUES: [&str; 9] = ["1", "2.5", "-30", "1200", "true", "false", "text", " a b ", "2024-02-28"];
+const VALUES: [&str; 9] =
+    ["1", "2.5", "-30", "1200", "true", "false", "text", " a b ", "2024-02-28"];
 /// Past this size, nothing optional is added.
 const ENOUGH: usize = 200_000;
 
@@ -25,7 +26,8 @@ impl Generator<'_> {
         let name = if node.kind == NodeKind::Any { "any" } else { &node.name };
         *xml += &format!("<{name} xmlns=\"{}\"", escape(&node.namespace));
         let children = node.children.iter().map(|&child| &self.tree[child]);
-        let (attributes, elements): (Vec<_>, _) = children.partition(|child| child.kind == NodeKind::Attribute);
+        let (attributes, elements): (Vec<_>, _) =
+            children.partition(|child| child.kind == NodeKind::Attribute);
         for (index, Node { name, namespace, optional, .. }) in attributes.into_iter().enumerate() {
             if !optional || rng.u8(..4) > 0 {
                 if !namespace.is_empty() {
@@ -58,7 +60,9 @@ impl Generator<'_> {
     fn value(&self, rng: &mut Rng) -> String {
         match rng.u8(..8) {
             0 => String::new(),
-            1..=3 if !self.constants.is_empty() => escape(&self.constants[rng.usize(..self.constants.len())]),
+            1..=3 if !self.constants.is_empty() => {
+                escape(&self.constants[rng.usize(..self.constants.len())])
+            }
             4 => rng.u16(..).to_string(),
             _ => VALUES[rng.usize(..VALUES.len())].into(),
         }

@@ -117,7 +117,12 @@ impl Builder<'_> {
         self.load_maps(path, files, true)
     }
 
-    fn load_maps(&mut self, path: &[&str], files: &[MapFile], is_inbound: bool) -> Option<Arc<dyn Step>> {
+    fn load_maps(
+        &mut self,
+        path: &[&str],
+        files: &[MapFile],
+        is_inbound: bool,
+    ) -> Option<Arc<dyn Step>> {
         let mut maps: Vec<Map> = Vec::new();
         for (index, file) in files.iter().enumerate() {
             let loaded = if is_inbound {

@@ -28,9 +28,14 @@ pub(super) enum Kind {
     Script(Script),
     /// The last word of the names of its three functions.
     Cumulative(&'static str),
-    ValueMapping { flattens: bool },
+    ValueMapping {
+        flattens: bool,
+    },
     /// Each cell is the index of an input. A gated row is used only if its first cell is true.
-    Table { rows: Vec<Vec<Option<usize>>>, gated: bool },
+    Table {
+        rows: Vec<Vec<Option<usize>>>,
+        gated: bool,
+    },
     TableExtractor,
     Looping,
     Iteration,
@@ -81,7 +86,13 @@ impl Grid {
         }
     }
 
-    fn read_page(&mut self, map: Xml, page: Xml, source: &mut Unfolding, target: &mut Unfolding) -> Result<()> {
+    fn read_page(
+        &mut self,
+        map: Xml,
+        page: Xml,
+        source: &mut Unfolding,
+        target: &mut Unfolding,
+    ) -> Result<()> {
         let ids = descendants(page, "Functoid").map(|functoid| attribute(functoid, "FunctoidID"));
         let indexes: HashMap<_, _> = ids.zip(self.functoids.len()..).collect();
         let mut links = HashMap::new();
@@ -92,15 +103,24 @@ impl Grid {
                 None => Input::Node(source.resolve(from)?, take(link)?),
             };
             if !indexes.contains_key(to) {
-                self.links.entry(target.resolve(to)?).or_default().push(input.clone());
+                let inputs = self.links.entry(target.resolve(to)?).or_default();
+                if !inputs.contains(&input) {
+                    inputs.push(input.clone());
+                }
             }
             links.insert(attribute(link, "LinkID"), input);
         }
         for xml in descendants(page, "Functoid") {
-            let place = format!("functoid {} on the page \"{}\"", attribute(xml, "FunctoidID"), attribute(page, "Name"));
+            let place = format!(
+                "functoid {} on the page \"{}\"",
+                attribute(xml, "FunctoidID"),
+                attribute(page, "Name")
+            );
             let parameters: Vec<_> = descendants(xml, "Parameter").collect();
             let input = |parameter: &Xml| match attribute(*parameter, "Value") {
-                id if attribute(*parameter, "Type").eq_ignore_ascii_case("link") => links.get(id).cloned(),
+                id if attribute(*parameter, "Type").eq_ignore_ascii_case("link") => {
+                    links.get(id).cloned()
+                }
                 text => Some(Input::Constant(text.into())),
             };
             let inputs: Option<Vec<_>> = parameters.iter().map(input).collect();
@@ -138,7 +158,12 @@ fn take(link: Xml) -> Result<Take> {
             "CopyName" => take = Take::Name,
             "CopyMixed" | "CopyTextAndSubContentValue" => take = Take::AllText,
             "" | "CopyText" | "CopyValue" | "Flatten" | "Flattening" => {}
-            other => return Err(format!("link {} has the directive {other}, which is not supported", attribute(link, "LinkID"))),
+            other => {
+                return Err(format!(
+                    "link {} has the directive {other}, which is not supported",
+                    attribute(link, "LinkID")
+                ));
+            }
         }
     }
     Ok(take)
@@ -154,7 +179,9 @@ fn kind(map: Xml, xml: Xml, parameters: &[Xml]) -> Result<(Kind, RangeInclusive<
         260 => (Kind::Script(scripting::read(map, xml)?), 0..=100),
         322 => (Kind::RecordCount, 1..=1),
         323 => (Kind::Index, 2..=100),
-        324..=328 => (Kind::Cumulative(["Sum", "Avg", "Min", "Max", "Concat"][id as usize - 324]), 1..=2),
+        324..=328 => {
+            (Kind::Cumulative(["Sum", "Avg", "Min", "Max", "Concat"][id as usize - 324]), 1..=2)
+        }
         374 | 375 => (Kind::ValueMapping { flattens: id == 374 }, 2..=2),
         376 => (Kind::NilValue, 0..=1),
         424 => (Kind::Looping, 1..=100),
@@ -177,7 +204,9 @@ fn table(xml: Xml, parameters: &[Xml]) -> Result<Kind> {
     let data = child(xml, "TableLoopingData").ok_or("has no table")?;
     let cell = |column: Xml| {
         let guid = attribute(column, "Value");
-        parameters.iter().position(|each| each.attribute("Guid").is_some_and(|own| own.eq_ignore_ascii_case(guid)))
+        parameters.iter().position(|each| {
+            each.attribute("Guid").is_some_and(|own| own.eq_ignore_ascii_case(guid))
+        })
     };
     let rows = children(data, "Row").map(|row| children(row, "Column").map(cell).collect());
     Ok(Kind::Table { rows: rows.collect(), gated: is_yes(attribute(data, "Gated")) })

@@ -43,7 +43,8 @@ impl Locator {
     /// The file that `location` means, when it is written in the file `base`.
     pub fn find(&self, base: &Path, location: &str) -> Result<PathBuf> {
         let location = location.replace("%20", " ");
-        let segments: Vec<_> = location.split(['/', '\\']).filter(|each| !each.is_empty()).collect();
+        let segments: Vec<_> =
+            location.split(['/', '\\']).filter(|each| !each.is_empty()).collect();
         let folder = Path::new(".").join(base.parent().unwrap_or(base));
         let direct = segments.iter().fold(folder, |folder, name| entry(&folder, name));
         if direct.is_file() {
@@ -55,7 +56,9 @@ impl Locator {
         for (area, files) in &self.areas {
             let files = files.get_or_init(|| list(area));
             let found = if is_path {
-                let same = |file: &&PathBuf| file.file_name().is_some_and(|each| each.eq_ignore_ascii_case(name));
+                let same = |file: &&PathBuf| {
+                    file.file_name().is_some_and(|each| each.eq_ignore_ascii_case(name))
+                };
                 files.iter().filter(same).cloned().collect()
             } else {
                 of_type(files, type_name)
@@ -94,7 +97,8 @@ fn of_type(files: &[PathBuf], type_name: &str) -> Vec<PathBuf> {
     }
     let last = words(type_name.rsplit('.').next().unwrap_or(""));
     let is_named = |file: &&PathBuf| {
-        has_extension(file, "xsd") && words(&file.file_stem().unwrap_or_default().to_string_lossy()) == last
+        has_extension(file, "xsd")
+            && words(&file.file_stem().unwrap_or_default().to_string_lossy()) == last
     };
     files.iter().filter(is_named).cloned().collect()
 }

@@ -52,8 +52,10 @@ pub(crate) fn compile(path: &Path, schemas: &[PathBuf]) -> Result<Compiled> {
     if let Some(custom) = custom.filter(|custom| !custom.is_empty()) {
         return locator.find(path, custom).map(Compiled::Custom);
     }
-    let (source, target) =
-        (Schemas::read(map, "SrcTree", path, &locator)?, Schemas::read(map, "TrgTree", path, &locator)?);
+    let (source, target) = (
+        Schemas::read(map, "SrcTree", path, &locator)?,
+        Schemas::read(map, "TrgTree", path, &locator)?,
+    );
     let (source_files, target_files) = (source.parse()?, target.parse()?);
     let mut source = Unfolding::new(&source, &source_files)?;
     let mut target = Unfolding::new(&target, &target_files)?;
@@ -66,6 +68,7 @@ pub(crate) fn compile(path: &Path, schemas: &[PathBuf]) -> Result<Compiled> {
     for (node, value) in target.defaults(defaults)? {
         grid.constants.entry(node).or_insert(value);
     }
+    grid.constants.retain(|&node, _| defaults.writes(&target.tree[node]));
     stylesheet::write(map, &grid, &source, &target).map(Compiled::Generated)
 }
 
@@ -73,7 +76,8 @@ pub(crate) fn compile(path: &Path, schemas: &[PathBuf]) -> Result<Compiled> {
 pub fn source_tree(path: &Path) -> Result<Vec<Node>> {
     let text = read_xml(path)?;
     let document = parse(&text)?;
-    let schemas = Schemas::read(document.root_element(), "SrcTree", path, &Locator::new(path, &[]))?;
+    let schemas =
+        Schemas::read(document.root_element(), "SrcTree", path, &Locator::new(path, &[]))?;
     let files = schemas.parse()?;
     let mut source = Unfolding::new(&schemas, &files)?;
     source.unfold_all()?;

@@ -26,11 +26,13 @@ impl Prefixes {
             ("userVB", &format!("{BIZTALK}/userVB")),
             ("userJScript", &format!("{BIZTALK}/userJScript")),
         ];
-        let mut bound: BTreeMap<_, _> = fixed.map(|(prefix, uri)| (prefix.to_owned(), uri.to_owned())).into();
+        let mut bound: BTreeMap<_, _> =
+            fixed.map(|(prefix, uri)| (prefix.to_owned(), uri.to_owned())).into();
         let mut used: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for text in inline {
             let words = text.split(|c: char| !c.is_alphanumeric() && !"_-.:".contains(c));
-            for (prefix, name) in words.filter_map(|word| word.rsplit("::").next()?.split_once(':')) {
+            for (prefix, name) in words.filter_map(|word| word.rsplit("::").next()?.split_once(':'))
+            {
                 if !text.contains(&format!("xmlns:{prefix}=")) {
                     used.entry(prefix).or_default().push(name);
                 }
@@ -67,7 +69,9 @@ impl Prefixes {
         let fits = |prefix: &String| self.0.get(prefix).is_some_and(|uri| uri == namespace);
         let mut series = (0..).map(|number| format!("{stem}{number}"));
         let known = self.0.keys().find(|prefix| prefix.starts_with(stem) && fits(prefix)).cloned();
-        let prefix = known.or_else(|| series.find(|prefix| !self.0.contains_key(prefix))).expect("the series is endless");
+        let prefix = known
+            .or_else(|| series.find(|prefix| !self.0.contains_key(prefix)))
+            .expect("the series is endless");
         self.0.insert(prefix.clone(), namespace.into());
         format!("{prefix}:{name}")
     }
@@ -81,16 +85,26 @@ impl Prefixes {
     /// The attributes of `xsl:stylesheet` that declare the prefixes, and keep all but the target's out of the result.
     pub fn declarations(&self) -> String {
         let is_kept = |prefix: &str| prefix.starts_with(TARGET) || prefix == "xsi";
-        let kept: Vec<_> = self.0.iter().filter(|(prefix, _)| is_kept(prefix)).map(|(_, uri)| uri).collect();
+        let kept: Vec<_> =
+            self.0.iter().filter(|(prefix, _)| is_kept(prefix)).map(|(_, uri)| uri).collect();
         let excluded = self.0.iter().filter(|(_, uri)| !kept.contains(uri));
         let excluded: Vec<_> = excluded.map(|(prefix, _)| prefix.as_str()).collect();
-        let declared = self.0.iter().map(|(prefix, uri)| format!("\n    xmlns:{prefix}=\"{}\"", escape(uri)));
-        format!("{}\n    exclude-result-prefixes=\"{}\"", declared.collect::<String>(), excluded.join(" "))
+        let declared =
+            self.0.iter().map(|(prefix, uri)| format!("\n    xmlns:{prefix}=\"{}\"", escape(uri)));
+        format!(
+            "{}\n    exclude-result-prefixes=\"{}\"",
+            declared.collect::<String>(),
+            excluded.join(" ")
+        )
     }
 }
 
 /// The one namespace that declares the most of `names`.
-fn declaring<'a>(prefix: &str, names: &[&str], sides: &[&Unfolding<'a>]) -> Result<Option<&'a str>> {
+fn declaring<'a>(
+    prefix: &str,
+    names: &[&str],
+    sides: &[&Unfolding<'a>],
+) -> Result<Option<&'a str>> {
     for side in sides {
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
         for namespace in names.iter().flat_map(|name| side.namespaces_of(name)) {

@@ -30,7 +30,8 @@ impl Schemas {
     pub fn read(map: Xml, side: &str, path: &Path, locator: &Locator) -> Result<Self> {
         let tree = child(map, side).ok_or(format!("is not a BizTalk map: it has no {side}"))?;
         let root = tree.attribute("RootNode_Name").filter(|name| !name.is_empty());
-        let mut schemas = Schemas { files: Vec::new(), root: root.map(String::from), unread: Vec::new() };
+        let mut schemas =
+            Schemas { files: Vec::new(), root: root.map(String::from), unread: Vec::new() };
         let reference = child(tree, "Reference").and_then(|each| each.attribute("Location"));
         match (reference, child(tree, "schema")) {
             (Some(location), _) => schemas.add_file(locator.find(path, location)?, "")?,
@@ -61,8 +62,11 @@ impl Schemas {
     }
 
     fn add(&mut self, path: PathBuf, text: String, includer: &str) -> Result<()> {
-        let namespace =
-            parse(&text)?.root_element().attribute("targetNamespace").unwrap_or(includer).to_owned();
+        let namespace = parse(&text)?
+            .root_element()
+            .attribute("targetNamespace")
+            .unwrap_or(includer)
+            .to_owned();
         if self.files.len() == MAX_FILES {
             return Err(format!("is past the limit of {MAX_FILES} schema files"));
         }
@@ -92,7 +96,8 @@ fn standing_alone(schema: Xml) -> String {
     let (name, rest) = text.split_at(text.find([' ', '\t', '\r', '\n', '/', '>']).unwrap_or(0));
     let tag = rest.split('>').next().unwrap_or("");
     let inherited = schema.namespaces().filter_map(|namespace| {
-        let attribute = namespace.name().map_or("xmlns=".into(), |prefix| format!("xmlns:{prefix}="));
+        let attribute =
+            namespace.name().map_or("xmlns=".into(), |prefix| format!("xmlns:{prefix}="));
         let uri = super::writer::escape(namespace.uri());
         (!tag.contains(&attribute)).then(|| format!(" {attribute}\"{uri}\""))
     });

@@ -6,11 +6,23 @@ use crate::functions::first_function;
 
 pub(super) enum Script {
     /// `function` is None where the source holds only declarations.
-    Inline { language: &'static str, prefix: &'static str, source: String, function: Option<String> },
+    Inline {
+        language: &'static str,
+        prefix: &'static str,
+        source: String,
+        function: Option<String>,
+    },
     /// `home` says where the function is in .NET.
-    External { home: String, function: String },
+    External {
+        home: String,
+        function: String,
+    },
     Xslt(String),
-    Template { source: String, name: Option<String>, parameters: Vec<String> },
+    Template {
+        source: String,
+        name: Option<String>,
+        parameters: Vec<String>,
+    },
 }
 
 /// A functoid can hold a script in each language. The map's order of preference picks one.
@@ -19,7 +31,10 @@ pub(super) fn read(map: Xml, functoid: Xml) -> Result<Script> {
     let enabled = preferences.filter(|each| each.attribute("Enabled").is_some_and(is_yes));
     let order: Vec<_> = enabled.map(|each| each.tag_name().name()).collect();
     let rank = |script: &Xml| {
-        order.iter().position(|name| script.attribute("Language") == Some(name)).unwrap_or(usize::MAX)
+        order
+            .iter()
+            .position(|name| script.attribute("Language") == Some(name))
+            .unwrap_or(usize::MAX)
     };
     let script = descendants(functoid, "Script").min_by_key(rank).ok_or("has no script")?;
     let source: String = script.children().filter_map(|node| node.text()).collect();
@@ -43,7 +58,10 @@ pub(super) fn read(map: Xml, functoid: Xml) -> Result<Script> {
 
 pub(super) fn custom_functoid(id: u32, functoid: Xml) -> Script {
     let name = functoid.attribute("Functoid-Name").or(functoid.attribute("Functoid-CLSID"));
-    Script::External { home: format!("functoid:{}", name.unwrap_or("custom")), function: format!("functoid{id}") }
+    Script::External {
+        home: format!("functoid:{}", name.unwrap_or("custom")),
+        function: format!("functoid{id}"),
+    }
 }
 
 /// Reads only the first template's name and parameters, since its prefixes are not yet bound.
@@ -53,11 +71,13 @@ fn template(source: String) -> Result<Script> {
     for token in Tokenizer::from_fragment(&source, 0..source.len()) {
         match token.map_err(|error| format!("has XSLT that is not well-formed: {error}"))? {
             Token::ElementStart { local, .. } => (element, depth) = (local.as_str(), depth + 1),
-            Token::Attribute { local, value, .. } if local.as_str() == "name" => match (element, depth) {
-                ("template", 1) => name = Some(value.to_string()),
-                ("param", 2) => parameters.push(value.to_string()),
-                _ => {}
-            },
+            Token::Attribute { local, value, .. } if local.as_str() == "name" => {
+                match (element, depth) {
+                    ("template", 1) => name = Some(value.to_string()),
+                    ("param", 2) => parameters.push(value.to_string()),
+                    _ => {}
+                }
+            }
             Token::ElementEnd { end: ElementEnd::Close(..) | ElementEnd::Empty, .. } => {
                 depth -= 1;
                 if depth == 0 && name.is_some() {
@@ -84,7 +104,13 @@ impl Script {
             Script::Template { source, .. } => Some(source.trim().into()),
             Script::Inline { language, prefix, source, .. } => Some(format!(
                 "<msxsl:script language=\"{language}\" implements-prefix=\"{prefix}\">\n{}\n</msxsl:script>",
-                source.lines().map(escape).collect::<Vec<_>>().join("\n").replace("&#9;", "\t").replace("&quot;", "\"")
+                source
+                    .lines()
+                    .map(escape)
+                    .collect::<Vec<_>>()
+                    .join("\n")
+                    .replace("&#9;", "\t")
+                    .replace("&quot;", "\"")
             )),
             _ => None,
         }

@@ -9,7 +9,12 @@ use super::unfold::Unfolding;
 use super::writer::Writer;
 use super::{Result, Xml, is_yes};
 
-pub(super) fn write(map: Xml, grid: &Grid, source: &Unfolding, target: &Unfolding) -> Result<String> {
+pub(super) fn write(
+    map: Xml,
+    grid: &Grid,
+    source: &Unfolding,
+    target: &Unfolding,
+) -> Result<String> {
     let is_on = |setting| map.attribute(setting).is_some_and(is_yes);
     let scripts = grid.functoids.iter().filter_map(|functoid| match &functoid.kind {
         Kind::Script(script) => Some(script),
@@ -30,7 +35,10 @@ pub(super) fn write(map: Xml, grid: &Grid, source: &Unfolding, target: &Unfoldin
     let omit = if map.attribute("OmitXmlDeclaration").is_none_or(is_yes) { "yes" } else { "no" };
     let method = map.attribute("method").unwrap_or("xml");
     let out = &mut compiler.out;
-    out.empty("xsl:output", &[("method", method), ("omit-xml-declaration", omit), ("indent", "no")]);
+    out.empty(
+        "xsl:output",
+        &[("method", method), ("omit-xml-declaration", omit), ("indent", "no")],
+    );
     out.open("xsl:template", &[("match", "/")]);
     if is_on("CopyPIs") {
         out.empty("xsl:copy-of", &[("select", "processing-instruction()")]);

@@ -41,6 +41,8 @@ impl<'a> Compiler<'a> {
             let Input::Functoid(index) = link else { continue };
             let functoid = &self.grid.functoids[*index];
             match &functoid.kind {
+                // BizTalk heeds only the first.
+                Kind::Looping if is_looped => {}
                 Kind::Looping => self.looping(node, functoid)?,
                 Kind::Table { rows, gated } => self.table(node, *index, rows, *gated)?,
                 _ => continue,
@@ -49,7 +51,7 @@ impl<'a> Compiler<'a> {
         }
         if !is_looped {
             if self.loops.has_content(node) {
-                self.enter_inferred(self.loops.wanted(node))?;
+                self.enter(self.loops.wanted(node));
             }
             self.conditions(node)?;
         }
@@ -65,19 +67,6 @@ impl<'a> Compiler<'a> {
                 self.open_loop(each);
             }
         }
-    }
-
-    fn enter_inferred(&mut self, node: usize) -> Result<()> {
-        let shared = self.source.common_ancestor(self.out.context(), node);
-        let mut opened = self.source.descent(shared, node).into_iter();
-        if self.keeps_order && opened.any(|each| self.source[each].in_repeating_group) {
-            return Err(format!(
-                "PreserveSequenceOrder is supported only through a looping functoid, and {} has none",
-                self.source.describe(node)
-            ));
-        }
-        self.enter(node);
-        Ok(())
     }
 
     fn open_loop(&mut self, node: usize) {
@@ -104,37 +93,80 @@ impl<'a> Compiler<'a> {
     fn looping(&mut self, node: usize, functoid: &Functoid) -> Result<()> {
         let inputs = functoid.inputs.iter().map(|input| source_node(input, functoid));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let interleaves = self.keeps_order && inputs.len() > 1;
-        let paths: Vec<_> = inputs.iter().map(|&input| self.path(input)).collect();
+        self.in_turn(&inputs, |this, turn| {
+            this.visit(inputs[turn]);
+            this.loops.branches.push((inputs.clone(), inputs[turn]));
+            this.conditions(node)?;
+            this.loops.branches.pop();
+            Ok(())
+        })
+    }
+
+    /// Writes something for each of several source nodes: one after another, or as they come in the document.
+    fn in_turn(
+        &mut self,
+        sources: &[usize],
+        mut write: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (outside, interleaves) = (self.out.depth(), self.keeps_order && sources.len() > 1);
         if interleaves {
+            let paths: Vec<_> = sources.iter().map(|&source| self.path(source)).collect();
             self.out.open("xsl:for-each", &[("select", &paths.join(" | "))]);
         }
         let depth = self.out.depth();
-        for &input in &inputs {
+        for (turn, &source) in sources.iter().enumerate() {
             if interleaves {
-                let steps = self.source.lineage(input).map(|each| self.step(each)).collect::<Vec<_>>();
+                let steps: Vec<_> =
+                    self.source.lineage(source).map(|each| self.step(each)).collect();
                 self.out.open_if(&format!("self::{}", steps.join("/parent::")));
-                self.out.set_context(input);
-                self.note_position(input);
+                self.out.set_context(source);
+                self.note_position(source);
             }
-            self.visit(input);
-            self.loops.branches.push((inputs.clone(), input));
-            self.conditions(node)?;
-            self.loops.branches.pop();
+            write(self, turn)?;
             self.out.close_to(depth);
         }
-        self.out.close_to(depth - usize::from(interleaves));
+        self.out.close_to(outside);
         Ok(())
     }
 
-    fn table(&mut self, node: usize, index: usize, rows: &[Vec<Option<usize>>], gated: bool) -> Result<()> {
+    /// Neighbours that come from one repeating group of the source take turns.
+    fn elements(&mut self, nodes: &[usize]) -> Result<()> {
+        let sources: Vec<_> = nodes.iter().map(|&node| (node, self.loops.wanted(node))).collect();
+        let (source, context) = (self.source, self.out.context());
+        let group = |node: usize| {
+            source[node]
+                .parent
+                .filter(|_| source[node].in_repeating_group && !source.holds(node, context))
+        };
+        for run in
+            sources.chunk_by(|one, next| group(one.1).is_some() && group(one.1) == group(next.1))
+        {
+            let (nodes, sources): (Vec<_>, Vec<_>) = run.iter().copied().unzip();
+            self.in_turn(&sources, |this, turn| this.node(nodes[turn]))?;
+        }
+        Ok(())
+    }
+
+    fn table(
+        &mut self,
+        node: usize,
+        index: usize,
+        rows: &[Vec<Option<usize>>],
+        gated: bool,
+    ) -> Result<()> {
         let (functoid, outside) = (&self.grid.functoids[index], self.out.depth());
-        self.visit(source_node(&functoid.inputs[0], functoid)?);
+        // Where the scope is a constant, the first link stands in for it.
+        match functoid.inputs.iter().find(|input| !matches!(input, Input::Constant(_))) {
+            Some(Input::Node(scope, _)) => self.visit(*scope),
+            Some(computed) => self.enter(self.loops.of(computed)),
+            None => {}
+        }
         let depth = self.out.depth();
         for row in rows {
             let mut cells = Vec::new();
             for cell in row {
-                let value = cell.map_or(Ok("''".into()), |cell| self.value(&functoid.inputs[cell]))?;
+                let value =
+                    cell.map_or(Ok("''".into()), |cell| self.value(&functoid.inputs[cell]))?;
                 cells.push(self.out.variable(&value, None));
             }
             match cells.first().filter(|_| gated) {
@@ -162,31 +194,40 @@ impl<'a> Compiler<'a> {
             }
         }
         if conditions.is_empty() {
-            return self.values(node, &values, None);
+            return self.values(node, &values);
+        }
+        let is_at_hand = |link: &&Input| self.source.holds(self.loops.of(link), self.out.context());
+        if conditions.iter().any(is_at_hand) {
+            conditions.retain(is_at_hand);
         }
         let depth = self.out.depth();
         for condition in conditions {
-            self.enter_inferred(self.loops.of(condition))?;
+            self.enter(self.loops.of(condition));
             let test = self.value(condition)?;
             self.out.open_if(&test);
-            self.values(node, &values, Some("true").filter(|_| !self.target[node].is_record))?;
+            self.values(node, &values)?;
             self.out.close_to(depth);
         }
         Ok(())
     }
 
     /// Writes the node once for each link that gives it a value, or else once.
-    fn values(&mut self, node: usize, links: &[&'a Input], otherwise: Option<&str>) -> Result<()> {
+    fn values(&mut self, node: usize, links: &[&'a Input]) -> Result<()> {
         if links.is_empty() {
-            let constant = self.grid.constants.get(&node).map(String::as_str).or(otherwise);
+            let constant = self.grid.constants.get(&node);
+            if constant.is_none() && !self.target[node].is_record {
+                return Ok(());
+            }
             return self.element(node, |_| Ok(constant.map(|text| Content::Value(literal(text)))));
         }
         let depth = self.out.depth();
         for link in links {
-            self.enter_inferred(self.loops.of(link))?;
+            self.enter(self.loops.for_value(node, link));
             match link {
                 Input::Node(source, take) => self.direct(node, *source, *take)?,
-                Input::Functoid(index) => self.computed(node, link, &self.grid.functoids[*index])?,
+                Input::Functoid(index) => {
+                    self.computed(node, link, &self.grid.functoids[*index])?
+                }
                 Input::Constant(_) => unreachable!("only a functoid has constant inputs"),
             }
             self.out.close_to(depth);
@@ -206,7 +247,9 @@ impl<'a> Compiler<'a> {
             self.out.close_to(depth);
             self.out.open_if(&format!("not({is_nil})"));
         }
-        self.element(node, |this| this.value(&Input::Node(source, take)).map(Content::Value).map(Some))
+        self.element(node, |this| {
+            this.value(&Input::Node(source, take)).map(Content::Value).map(Some)
+        })
     }
 
     fn computed(&mut self, node: usize, link: &Input, functoid: &Functoid) -> Result<()> {
@@ -215,7 +258,10 @@ impl<'a> Compiler<'a> {
             Kind::Script(Script::Template { name: Some(name), parameters, .. }) => {
                 let arguments = self.arguments(&functoid.inputs)?;
                 if arguments.len() > parameters.len() {
-                    return Err(format!("{} has more inputs than its template has parameters", functoid.place));
+                    return Err(format!(
+                        "{} has more inputs than its template has parameters",
+                        functoid.place
+                    ));
                 }
                 self.out.open("xsl:call-template", &[("name", name)]);
                 for (name, argument) in parameters.iter().zip(&arguments) {
@@ -243,7 +289,11 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn element(&mut self, node: usize, content: impl FnOnce(&mut Self) -> Result<Option<Content>>) -> Result<()> {
+    fn element(
+        &mut self,
+        node: usize,
+        content: impl FnOnce(&mut Self) -> Result<Option<Content>>,
+    ) -> Result<()> {
         let (own, depth) = (&self.target[node], self.out.depth());
         let name = self.prefixes.qualify(TARGET, &own.namespace, &own.name);
         match own.kind {
@@ -256,7 +306,7 @@ impl<'a> Compiler<'a> {
             .partition(|&&child| self.target[child].kind == NodeKind::Attribute);
         attributes.into_iter().try_for_each(|child| self.node(child))?;
         let start = self.out.text.len();
-        elements.into_iter().try_for_each(|child| self.node(child))?;
+        self.elements(&elements)?;
         match content(self)? {
             Some(Content::Copy(path)) => {
                 // Attributes must precede the elements that have been written.
@@ -266,7 +316,10 @@ impl<'a> Compiler<'a> {
                 self.out.empty("xsl:copy-of", &[("select", &format!("{path}/*"))]);
             }
             _ if own.kind == NodeKind::Any => {
-                return Err(format!("{} can take only a mass copy or inline XSLT", self.target.describe(node)));
+                return Err(format!(
+                    "{} can take only a mass copy or inline XSLT",
+                    self.target.describe(node)
+                ));
             }
             Some(Content::Value(value)) => self.out.value_of(&value),
             Some(Content::Nil) => {

@@ -20,6 +20,12 @@ pub(super) enum Defaults {
     All,
 }
 
+impl Defaults {
+    pub fn writes(self, node: &Node) -> bool {
+        self == Defaults::All || self == Defaults::Required && !node.optional
+    }
+}
+
 /// A piece of a schema, and the namespace of its file.
 #[derive(Clone, Copy, PartialEq)]
 struct Part<'a> {
@@ -51,7 +57,8 @@ impl<'a> Unfolding<'a> {
         for (file, document) in schemas.files.iter().zip(documents) {
             for xml in document.root_element().children() {
                 let Some(name) = xml.attribute("name") else { continue };
-                let (kind, part) = (xml.tag_name().name(), Part { xml, namespace: &file.namespace });
+                let (kind, part) =
+                    (xml.tag_name().name(), Part { xml, namespace: &file.namespace });
                 globals.entry((kind, part.namespace, name)).or_insert(part);
                 elements.extend((kind == "element").then_some((name, part)));
             }
@@ -59,8 +66,10 @@ impl<'a> Unfolding<'a> {
         let mut info = descendants(documents[0].root(), "schemaInfo");
         let wanted = schemas.root.as_deref().or_else(|| info.next()?.attribute("root_reference"));
         let root = elements.iter().find(|(name, _)| wanted.is_none_or(|wanted| wanted == *name));
-        let (_, root) = root.ok_or(format!("a schema lacks the root element {}", wanted.unwrap_or("")))?;
-        let mut this = Unfolding { tree: Tree(Vec::new()), schemas, documents, globals, types: Vec::new() };
+        let (_, root) =
+            root.ok_or(format!("a schema lacks the root element {}", wanted.unwrap_or("")))?;
+        let mut this =
+            Unfolding { tree: Tree(Vec::new()), schemas, documents, globals, types: Vec::new() };
         this.add(None, *root, Within::default())?;
         Ok(this)
     }
@@ -90,17 +99,25 @@ impl<'a> Unfolding<'a> {
         }
         let missing = || format!("the map links {shown}, which its schema lacks");
         let mut real = steps.iter().enumerate().filter(|(_, step)| !step.is_group());
-        real.next().filter(|(_, root)| root.name == self.tree[ROOT].name).ok_or_else(missing)?;
+        // Links keep the steps of a wrapper that the map once had around the root.
+        real.find(|(_, root)| root.name == self.tree[ROOT].name).ok_or_else(missing)?;
         let mut node = ROOT;
         for (index, step) in real {
             self.unfold(node)?;
             let fits = |&child: &usize| {
                 let child = &self.tree[child];
                 child.name == step.name
-                    && (child.kind == NodeKind::Attribute) == step.is_attribute
-                    && (child.kind == NodeKind::Any || step.namespace.is_none_or(|uri| uri == child.namespace))
+                    && (child.kind == NodeKind::Any
+                        || step.namespace.is_none_or(|uri| uri == child.namespace))
             };
-            let namesakes: Vec<_> = self.tree[node].children.iter().copied().filter(fits).collect();
+            let mut namesakes: Vec<_> =
+                self.tree[node].children.iter().copied().filter(fits).collect();
+            // A link survives its element's becoming an attribute.
+            if namesakes.len() > 1 {
+                namesakes.retain(|&each| {
+                    (self.tree[each].kind == NodeKind::Attribute) == step.is_attribute
+                });
+            }
             let position = match namesakes.len() {
                 0 | 1 => 1,
                 _ if steps[index - 1].is_group() => {
@@ -121,9 +138,8 @@ impl<'a> Unfolding<'a> {
             return Ok(Vec::new());
         }
         self.unfold_all()?;
-        let tree = &self.tree;
-        let wanted = (0..tree.0.len()).filter(|&node| which == Defaults::All || !tree[node].optional);
-        Ok(wanted.filter_map(|node| Some((node, tree[node].default.clone()?))).collect())
+        let nodes = self.tree.0.iter().enumerate();
+        Ok(nodes.filter_map(|(index, node)| Some((index, node.default.clone()?))).collect())
     }
 
     pub fn unfold_all(&mut self) -> Result<()> {
@@ -166,14 +182,17 @@ impl<'a> Unfolding<'a> {
             match kind {
                 _ if xml.attribute("use") == Some("prohibited") => {}
                 "element" | "attribute" | "any" => self.add(Some(node), part, within)?,
-                "group" | "attributeGroup" => self.add_content(node, self.global(kind, part, "ref")?, inner)?,
+                "group" | "attributeGroup" => {
+                    self.add_content(node, self.global(kind, part, "ref")?, inner)?
+                }
                 "extension" => {
                     if let Some(base) = self.complex_type(part, "base")? {
                         self.add_content(node, base, inner)?;
                     }
                     self.add_content(node, part, inner)?;
                 }
-                "sequence" | "choice" | "all" | "complexContent" | "simpleContent" | "restriction" => {
+                "sequence" | "choice" | "all" | "complexContent" | "simpleContent"
+                | "restriction" => {
                     self.add_content(node, part, inner)?;
                 }
                 _ => {}
@@ -235,23 +254,29 @@ impl<'a> Unfolding<'a> {
         let (namespace, name) = qualified_name(part, attribute);
         // A file with no namespace of its own takes its includer's.
         let find = |namespace| self.globals.get(&(kind, namespace, name)).copied();
-        find(namespace).or_else(|| find(part.namespace).filter(|_| namespace.is_empty())).ok_or_else(|| {
-            let causes: String = self.schemas.unread.iter().map(|cause| format!("; {cause}")).collect();
-            format!("no schema declares {name}{causes}")
-        })
+        find(namespace)
+            .or_else(|| find(part.namespace).filter(|_| namespace.is_empty()))
+            .ok_or_else(|| {
+                let causes: String =
+                    self.schemas.unread.iter().map(|cause| format!("; {cause}")).collect();
+                format!("no schema declares {name}{causes}")
+            })
     }
 }
 
 fn qualified_name<'a>(part: Part<'a>, attribute: &str) -> (&'a str, &'a str) {
     let text = part.xml.attribute(attribute).unwrap_or("");
-    let (prefix, name) = text.split_once(':').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) =
+        text.split_once(':').map_or((None, text), |(prefix, name)| (Some(prefix), name));
     (part.xml.lookup_namespace_uri(prefix).unwrap_or(""), name)
 }
 
 fn is_qualified(declaration: Xml) -> bool {
     let schema = declaration.document().root_element();
-    let default = schema.attribute(format!("{}FormDefault", declaration.tag_name().name()).as_str());
-    declaration.parent() == Some(schema) || declaration.attribute("form").or(default) == Some("qualified")
+    let default =
+        schema.attribute(format!("{}FormDefault", declaration.tag_name().name()).as_str());
+    declaration.parent() == Some(schema)
+        || declaration.attribute("form").or(default) == Some("qualified")
 }
 
 fn own_value(declaration: Xml<'_>) -> Option<&str> {

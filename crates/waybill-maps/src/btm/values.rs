@@ -78,7 +78,10 @@ impl Compiler<'_> {
 
     pub fn open_if_true(&mut self, condition: &Input) -> Result<()> {
         let value = self.value(condition)?;
-        self.out.open_if(&format!("string({value})='true'"));
+        self.out.open_if(&match condition {
+            Input::Node(..) => format!("{value}='true'"),
+            _ => format!("string({value})='true'"),
+        });
         Ok(())
     }
 
@@ -117,21 +120,30 @@ impl Compiler<'_> {
             // BizTalk checks an assertion only in a debug build.
             Kind::Assert => self.value(&inputs[2]),
             Kind::TableExtractor => {
-                let (Input::Functoid(table), Input::Constant(column)) = (&inputs[0], &inputs[1]) else {
+                let (Input::Functoid(table), Input::Constant(column)) = (&inputs[0], &inputs[1])
+                else {
                     return Err(format!("{place} needs a table and the number of a column"));
                 };
                 let row = self.rows.iter().rfind(|(each, _)| each == table);
-                let (_, cells) = row.ok_or(format!("{place} is linked outside the record that its table repeats"))?;
-                let cell = column.trim().parse().ok().and_then(|column: usize| cells.get(column.checked_sub(1)?));
+                let (_, cells) = row.ok_or(format!(
+                    "{place} is linked outside the record that its table repeats"
+                ))?;
+                let cell = column
+                    .trim()
+                    .parse()
+                    .ok()
+                    .and_then(|column: usize| cells.get(column.checked_sub(1)?));
                 cell.cloned().ok_or(format!("{place} names a column that its table lacks"))
             }
             Kind::Unusable(why) => Err(format!("{place} {why}")),
             Kind::Script(Script::Inline { .. } | Script::Template { name: None, .. }) => {
                 Err(format!("{place} has a script with nothing to call"))
             }
-            Kind::Script(_) | Kind::Looping | Kind::Table { .. } | Kind::NilValue | Kind::MassCopy => {
-                Err(format!("{place} can be linked only to the target schema"))
-            }
+            Kind::Script(_)
+            | Kind::Looping
+            | Kind::Table { .. }
+            | Kind::NilValue
+            | Kind::MassCopy => Err(format!("{place} can be linked only to the target schema")),
         }
     }
 
@@ -139,13 +151,15 @@ impl Compiler<'_> {
         self.out.variable(&format!("functoid:InitCumulative{total}({index})"), None);
         let (depth, each) = (self.out.depth(), self.loops.of(&inputs[0]));
         let scope = self.source.common_ancestor(self.loops.scope(inputs), each);
-        let path = self.path_through(self.source.common_ancestor(self.out.context(), scope), each, &[]);
+        let path =
+            self.path_through(self.source.common_ancestor(self.out.context(), scope), each, &[]);
         self.out.open_loop(&path, each);
         self.out.variable("position()", Some(Held::Position(each)));
         // The results that are remembered outside this loop are for one node, not for each.
         self.out.forget_results();
         let value = self.value(&inputs[0])?;
-        self.out.variable(&format!("functoid:AddToCumulative{total}({index}, string({value}))"), None);
+        self.out
+            .variable(&format!("functoid:AddToCumulative{total}({index}, string({value}))"), None);
         self.out.close_to(depth);
         Ok(format!("functoid:GetCumulative{total}({index})"))
     }

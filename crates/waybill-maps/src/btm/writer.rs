@@ -45,7 +45,12 @@ impl Writer {
 
     pub fn open(&mut self, name: &str, attributes: &[(&str, &str)]) {
         self.line(&format!("<{}>", tag(name, attributes)));
-        self.open.push(Open { name: name.into(), context: self.context(), variables: Vec::new(), hides_outer: false });
+        self.open.push(Open {
+            name: name.into(),
+            context: self.context(),
+            variables: Vec::new(),
+            hides_outer: false,
+        });
     }
 
     pub fn open_if(&mut self, test: &str) {
@@ -100,12 +105,21 @@ impl Writer {
 }
 
 fn tag(name: &str, attributes: &[(&str, &str)]) -> String {
-    let attributes = attributes.iter().map(|(name, value)| format!(" {name}=\"{}\"", escape(value)));
+    let attributes =
+        attributes.iter().map(|(name, value)| format!(" {name}=\"{}\"", escape(value)));
     format!("{name}{}", attributes.collect::<String>())
 }
 
 pub(super) fn escape(text: &str) -> String {
-    let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("\t", "&#9;"), ("\n", "&#10;"), ("\r", "&#13;")];
+    let entities = [
+        ("&", "&amp;"),
+        ("<", "&lt;"),
+        (">", "&gt;"),
+        ("\"", "&quot;"),
+        ("\t", "&#9;"),
+        ("\n", "&#10;"),
+        ("\r", "&#13;"),
+    ];
     entities.iter().fold(text.into(), |text: String, (plain, entity)| text.replace(plain, entity))
 }
 

@@ -11,12 +11,22 @@ pub(super) struct Definition<'a> {
 }
 
 pub(super) fn all(scripts: &[Script]) -> Vec<Definition<'_>> {
-    scripts.iter().flat_map(|each| in_source(&each.language, &each.namespace, &each.source)).collect()
+    scripts
+        .iter()
+        .flat_map(|each| in_source(&each.language, &each.namespace, &each.source))
+        .collect()
 }
 
 /// The function that a scripting functoid calls: the first public one, or else the first.
 pub(crate) fn first_function<'a>(language: &str, source: &'a str) -> Option<&'a str> {
     let found = in_source(language, "", source);
+    if found.is_empty() {
+        // A signature alone reuses another functoid's function.
+        let code = blank_comments_and_strings(source, language.starts_with(['v', 'V']));
+        let head =
+            code.split_once('(').filter(|(head, _)| !head.contains(['=', ';']))?.0.trim_end();
+        return source[..head.len()].rsplit(|c| !is_word(c)).next().filter(|name| !name.is_empty());
+    }
     let public = found.iter().find(|function| word_at(function.source, "public") == Some(0));
     public.or(found.first()).map(|function| function.name)
 }
@@ -132,7 +142,8 @@ mod tests {
         let source = "//public string Sample(string a) { }\nint[] n = new int[] { 1 };\n\
             int Help() { return '}'; }\npublic string Real(string a, int b) { return \"}\\\"\"; }";
         assert_eq!(first_function("C#", source), Some("Real"));
-        let basic = "'Public Function Sample()\nPublic Function Real(ByVal a As String)\nEnd Function";
+        let basic =
+            "'Public Function Sample()\nPublic Function Real(ByVal a As String)\nEnd Function";
         assert_eq!(first_function("VB", basic), Some("Real"));
     }
 

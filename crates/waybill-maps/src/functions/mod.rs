@@ -99,7 +99,8 @@ impl Host for Run<'_, '_> {
             Value::Number(number) => Scalar::Number(*number),
             other => Scalar::Text(other.text().into()),
         };
-        let caller = self.caller.as_mut().expect("an export is linked only where there is a script");
+        let caller =
+            self.caller.as_mut().expect("an export is linked only where there is a script");
         // The script host keeps the cause, and reports it in place of this error.
         Ok(match caller(name, arguments.iter().map(scalar).collect()).ok_or("")? {
             Scalar::Boolean(value) => value.into(),

@@ -36,7 +36,11 @@ impl<'a> Needed<'a> {
             if list.iter().all(|earlier| earlier.name != name) {
                 let defines =
                     |each: &&Definition| each.name == call.name && each.namespace == call.namespace;
-                list.push(Needed { name, call, definitions: known.iter().filter(defines).collect() });
+                list.push(Needed {
+                    name,
+                    call,
+                    definitions: known.iter().filter(defines).collect(),
+                });
             }
         }
         list
@@ -50,7 +54,8 @@ impl<'a> Needed<'a> {
             _ => sources.join("\n"),
         };
         // JavaScript also ends a comment at these.
-        let lines = text.split(['\n', '\r', '\u{2028}', '\u{2029}']).filter(|line| !line.is_empty());
+        let lines =
+            text.split(['\n', '\r', '\u{2028}', '\u{2029}']).filter(|line| !line.is_empty());
         lines.map(|line| format!("{margin}{}\n", line.trim_end().replace('\t', "    "))).collect()
     }
 

@@ -63,7 +63,13 @@ fn is_stock(definition: &Definition) -> bool {
 fn fingerprint(definition: &Definition) -> u64 {
     let mut text: String = definition.source.split_whitespace().collect();
     for n in (1..definition.parameters.len()).rev() {
-        for repeated in [",stringparam#", "+param#", "&&ValToBool(param#)", "||ValToBool(param#)", "listValues.Add(param#);"] {
+        for repeated in [
+            ",stringparam#",
+            "+param#",
+            "&&ValToBool(param#)",
+            "||ValToBool(param#)",
+            "listValues.Add(param#);",
+        ] {
             text = text.replace(&repeated.replace('#', &n.to_string()), "");
         }
     }

@@ -35,7 +35,12 @@ struct Running {
 pub(crate) struct Totals(BTreeMap<(Total, SmolStr), Running>);
 
 impl Totals {
-    pub(super) fn act(&mut self, action: Action, total: Total, inputs: &[SmolStr]) -> Result<Value, String> {
+    pub(super) fn act(
+        &mut self,
+        action: Action,
+        total: Total,
+        inputs: &[SmolStr],
+    ) -> Result<Value, String> {
         let running = self.0.entry((total, inputs[0].clone())).or_default();
         match (action, total) {
             (Action::Start, _) => *running = Running::default(),
@@ -61,7 +66,9 @@ impl Totals {
         }
         Ok(match total {
             Total::Text => running.text.as_str().into(),
-            Total::Average => or_empty(running.number.map(|sum| number::print(sum / running.count))),
+            Total::Average => {
+                or_empty(running.number.map(|sum| number::print(sum / running.count)))
+            }
             _ => or_empty(running.number.map(number::print)),
         })
     }

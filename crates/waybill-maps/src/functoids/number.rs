@@ -15,11 +15,12 @@ pub(super) fn parse(text: &str) -> Option<f64> {
         _ => {}
     }
     let (whole, rest) = text.split_at(text.find(['.', 'e', 'E']).unwrap_or(text.len()));
-    let number: f64 = if whole.contains(',') && !whole.trim_start_matches(['+', '-']).starts_with(',') {
-        (whole.replace(',', "") + rest).parse().ok()?
-    } else {
-        text.parse().ok()?
-    };
+    let number: f64 =
+        if whole.contains(',') && !whole.trim_start_matches(['+', '-']).starts_with(',') {
+            (whole.replace(',', "") + rest).parse().ok()?
+        } else {
+            text.parse().ok()?
+        };
     number.is_finite().then_some(number)
 }
 
@@ -36,7 +37,9 @@ pub(super) fn print(number: f64) -> String {
     let (digits, exponent) = rounded.split_once('e').expect("it was printed with an exponent");
     match exponent.parse::<i32>().expect("an exponent is a number") {
         -4..=14 => rounded.parse::<f64>().expect("it was printed from a number").to_string(),
-        exponent => format!("{}E{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.')),
+        exponent => {
+            format!("{}E{exponent:+03}", digits.trim_end_matches('0').trim_end_matches('.'))
+        }
     }
 }
 

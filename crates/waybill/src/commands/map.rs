@@ -34,7 +34,8 @@ pub struct Map {
 impl Map {
     pub fn run(self, options: &Options) -> Result<()> {
         if !is_xml_map(&self.map) {
-            let advice = "name an .xsl, .xslt or .btm file first; `waybill try` runs a .js map on its port";
+            let advice =
+                "name an .xsl, .xslt or .btm file first; `waybill try` runs a .js map on its port";
             return Err(Usage(advice.into()).into());
         }
         let source = MapSource::read(&self.map, &self.schemas).map_err(with_help)?;

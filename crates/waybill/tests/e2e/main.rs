@@ -16,6 +16,7 @@ mod groups;
 mod interchanges;
 mod large;
 mod lifecycle;
+mod maps;
 mod monitoring;
 mod ordered;
 mod pulling;

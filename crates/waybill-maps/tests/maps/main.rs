@@ -1,0 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
+mod compiling;
+mod functions;
+mod project;
