@@ -7,7 +7,9 @@ mod choice;
 mod demo;
 mod events;
 mod find;
+mod incidents;
 mod init;
+mod jobs;
 mod list;
 mod map;
 mod repair;
@@ -50,6 +52,8 @@ pub enum Command {
     Call(call::Call),
     /// Count the items on every port and queue
     Status,
+    /// Group parked failures by their cause
+    Incidents,
     /// List open items
     List(list::List),
     /// Show an item with its context and history, or print its body
@@ -63,11 +67,13 @@ pub enum Command {
     /// Send kept bodies through their receive locations again, as new messages
     Resubmit(resubmit::Resubmit),
     /// Give suspended or dead items fresh retries, from where they stopped
-    Resume(act::Items),
+    Resume(act::Resume),
     /// Move an application's items to another queue
     Move(act::Move),
     /// Close open items without delivering them
     Terminate(act::Terminate),
+    /// List the bulk actions under way, or cancel one
+    Jobs(jobs::Jobs),
     /// Start a port, location or application
     Start(switch::Switch),
     /// Stop a port, location or application; a stopped subscriber holds its messages
@@ -98,15 +104,17 @@ impl Command {
             Command::Send(send) => send.run(options),
             Command::Call(call) => call.run(options),
             Command::Status => status::run(options),
+            Command::Incidents => incidents::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
             Command::Find(find) => find.run(options),
             Command::Why(why) => why.run(options),
             Command::Repair(repair) => repair.run(options),
             Command::Resubmit(resubmit) => resubmit.run(options),
-            Command::Resume(items) => items.resume(options),
+            Command::Resume(resume) => resume.run(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),
+            Command::Jobs(jobs) => jobs.run(options),
             Command::Start(switch) => switch.run("start", options),
             Command::Stop(switch) => switch.run("stop", options),
             Command::Enlist(switch) => switch.run("enlist", options),
