@@ -26,7 +26,8 @@ impl MapSource {
         } else {
             Compiled::Custom(path.into())
         };
-        let name = |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name =
+            |file: &Path| file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (xslt, file, name) = match compiled {
             Compiled::Generated(xslt) => (xslt, path.into(), format!("{} as XSLT", name(path))),
             Compiled::Custom(file) => {

@@ -114,10 +114,12 @@ impl<'a> Loops<'a> {
     /// The loop around the one value that a link gives. Outside it, a field takes the first of what repeats.
     pub fn for_value(&self, node: usize, link: &Input) -> usize {
         let (reach, own) = (self.reach(link), &self.target[node]);
-        let is_one_path = reach.sources.iter().all(|&each| self.source.holds(self.at(each), reach.innermost));
+        let is_one_path =
+            reach.sources.iter().all(|&each| self.source.holds(self.at(each), reach.innermost));
         if own.repeats || reach.flattens || self.has_content(node) {
             reach.innermost
-        } else if is_one_path && own.parent == Some(ROOT)
+        } else if is_one_path
+            && own.parent == Some(ROOT)
             && self.asked_within(ROOT).iter().all(|&each| each == reach.innermost)
         {
             // The root cannot repeat, so it leaves its loop to each field.

@@ -33,8 +33,10 @@ fn tried(xml: &str) -> Value {
         .with("bill.xsl", MAP)
         .with("bill.xsd", BILL)
         .with("in.xml", xml);
-    let output =
-        project.command(&["try", "in.xml", "--port", "orders", "--json"]).output().expect("it runs");
+    let output = project
+        .command(&["try", "in.xml", "--port", "orders", "--json"])
+        .output()
+        .expect("it runs");
     serde_json::from_slice::<Value>(&output.stdout).expect("it prints JSON")["documents"][0].take()
 }
 
