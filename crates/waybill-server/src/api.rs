@@ -59,6 +59,23 @@ pub struct RepairRequest {
     pub patch: Option<String>,
 }
 
+/// `POST rehearse`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `file`")]
+pub struct RehearseRequest {
+    /// The candidate configuration, on the broker's machine.
+    pub file: std::path::PathBuf,
+    #[serde(default)]
+    pub selection: Selection,
+}
+
+/// The query of `GET actions`.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ActionsQuery {
+    pub limit: Option<usize>,
+}
+
 /// `POST resubmit`. It has either `ids` or `selection`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default, expecting = "an object with `ids` or `selection`")]
@@ -99,6 +116,21 @@ pub struct Reloaded {
     pub report: String,
 }
 
+/// The answer to `POST sign-in-codes`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SignInCode {
+    pub code: String,
+    /// Seconds.
+    pub expires_in: u64,
+}
+
+impl SignInCode {
+    /// The code goes in the fragment, which a browser sends to no server.
+    pub fn link(&self, admin: &str) -> String {
+        format!("{}/#code={}", admin.trim_end_matches('/'), self.code)
+    }
+}
+
 /// The answer to a recorded call.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Recorded {
@@ -134,6 +166,8 @@ pub struct JobsQuery {
 pub struct EventsQuery {
     /// The `seq` of the last event already seen.
     pub after: u64,
+    /// Passes over all but this many of the retained events.
+    pub last: Option<u64>,
     pub follow: bool,
 }
 

@@ -1,9 +1,12 @@
 //! The commands, one file to a command or a close family.
 
 mod act;
+mod audit;
 mod call;
+mod cases;
 mod check;
 mod choice;
+mod console;
 mod demo;
 mod events;
 mod find;
@@ -12,6 +15,7 @@ mod init;
 mod jobs;
 mod list;
 mod map;
+mod rehearse;
 mod repair;
 mod resubmit;
 mod run;
@@ -40,8 +44,12 @@ pub enum Command {
     Try(trial::Try),
     /// Run an XSLT or BizTalk map on a file, with no configuration
     Map(map::Map),
+    /// Run your own test cases against the configuration, with no broker
+    Test(cases::Test),
     /// Run the broker
     Run(run::Run),
+    /// Print a link that signs in to the console, once
+    Console,
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -62,6 +70,10 @@ pub enum Command {
     Find(find::Find),
     /// Explain a failure: the place in the body, or the subscriptions that nearly matched
     Why(why::Explain),
+    /// Try a candidate configuration on the parked messages, with no effects
+    Rehearse(rehearse::Rehearse),
+    /// Check that everything accepted is accounted for, or list what operators did
+    Audit(audit::Audit),
     /// Change parked items, keeping the originals; they stay parked
     Repair(repair::Repair),
     /// Send kept bodies through their receive locations again, as new messages
@@ -99,6 +111,7 @@ impl Command {
             Command::Try(trial) => trial.run(options),
             Command::Map(map) => map.run(options),
             Command::Run(run) => run.run(options),
+            Command::Console => console::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),
@@ -108,6 +121,9 @@ impl Command {
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
             Command::Find(find) => find.run(options),
+            Command::Test(test) => test.run(options),
+            Command::Rehearse(rehearse) => rehearse.run(options),
+            Command::Audit(audit) => audit.run(options),
             Command::Why(why) => why.run(options),
             Command::Repair(repair) => repair.run(options),
             Command::Resubmit(resubmit) => resubmit.run(options),
