@@ -10,6 +10,7 @@ mod console;
 mod demo;
 mod events;
 mod find;
+mod flat;
 mod incidents;
 mod init;
 mod jobs;
@@ -44,6 +45,10 @@ pub enum Command {
     Try(trial::Try),
     /// Run an XSLT or BizTalk map on a file, with no configuration
     Map(map::Map),
+    /// Turn a flat file into XML
+    Parse(flat::Parse),
+    /// Turn XML into a flat file
+    Assemble(flat::Files),
     /// Run your own test cases against the configuration, with no broker
     Test(cases::Test),
     /// Run the broker
@@ -110,6 +115,8 @@ impl Command {
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
             Command::Map(map) => map.run(options),
+            Command::Parse(parse) => parse.run(),
+            Command::Assemble(files) => files.assemble(),
             Command::Run(run) => run.run(options),
             Command::Console => console::run(options),
             Command::Reload => run::reload(options),

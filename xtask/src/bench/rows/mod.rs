@@ -3,6 +3,7 @@
 mod backlog;
 mod end_to_end;
 mod files;
+mod large;
 mod ordered;
 mod parked;
 mod script;
@@ -25,6 +26,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Script => script::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
+        Row::Large => large::table(bench).await,
         Row::Xml => xml::table(bench).await,
         Row::TwoWay => two_way::table(bench).await,
         Row::Ordered => ordered::table(bench).await,
