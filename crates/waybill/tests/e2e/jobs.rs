@@ -130,3 +130,24 @@ fn a_resume_does_not_wait_for_a_pull_port_that_nobody_reads() {
     assert_eq!(broker.json(&RESUME[..4])["count"], 100);
     assert_eq!(broker.count("out", "ready"), 100);
 }
+
+#[test]
+fn a_job_does_not_keep_a_filter_on_a_sensitive_property() {
+    let config = Config::web("pipeline: [ { json: { promote: { Order.Card: /card } } } ]");
+    let broker = Broker::start(config.top("properties: { Order.Card: { sensitive: true } }"));
+    broker.post("/in", r#"{"card": "4111-1111"}"#);
+    let terminate = ["terminate", "--where", r#"Order.Card == "4111-1111""#, "--yes"];
+    assert_eq!(broker.json(&terminate)["count"], 1);
+    assert!(!broker.ok(&["jobs", "--all", "--json"]).contains("4111-1111"));
+}
+
+#[test]
+fn a_shutdown_does_not_wait_for_a_slow_job_and_the_next_start_finishes_it() {
+    let (mut broker, _) = parked(2);
+    broker.ok(&["stop", "out"]);
+    let (mut command, _) = resume_slowly(&broker, "0.001");
+    broker.ok(&["shutdown"]);
+    assert_eq!((broker.await_exit(), command.wait().unwrap().code()), (Some(0), Some(1)));
+    broker.restart();
+    broker.await_count("out", "held", 2);
+}

@@ -60,3 +60,20 @@ fn a_pull_port_cannot_hold() {
     let project = Project::new(Config::web("").port("out", ALL, "pull: {}", "on_outage: hold"));
     assert_contains(&project.fails(&["check"]), "no one destination");
 }
+
+#[test]
+fn a_destination_that_cannot_be_reached_holds_an_ordered_port_and_keeps_its_order() {
+    let to = "file: { folder: share/out, name: all.txt, mode: append }";
+    let settings = "on_outage: hold, ordered: true, retry: { delays: [] }";
+    let broker =
+        Broker::start(Config::web("pipeline: [ { lines: {} } ]").port("out", ALL, to, settings));
+    std::fs::rename(broker.path("share"), broker.path("away")).unwrap();
+    broker.write("share", "no folder can be made here");
+    broker.post("/in", numbered_lines(10));
+    broker.await_count("out", "held", 10);
+    std::fs::remove_file(broker.path("share")).unwrap();
+    std::fs::rename(broker.path("away"), broker.path("share")).unwrap();
+    broker.await_count("out", "delivered", 10);
+    assert_eq!(broker.read("share/out/all.txt"), "0123456789");
+    assert_eq!(incident_events(&broker), ["incident_opened", "incident_closed"]);
+}

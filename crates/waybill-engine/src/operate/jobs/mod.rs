@@ -10,12 +10,13 @@ use std::thread::JoinHandle;
 use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 use smol_str::{SmolStr, ToSmolStr};
-use waybill_core::Time;
 use waybill_core::store::{Space, StoreError, Transaction};
+use waybill_core::{Filter, Time};
 
 use super::act::{Bookmark, check_rate};
 use super::{Action, Selection};
 use crate::commit::{BULK, stopped};
+use crate::plan::Plan;
 use crate::records::Records;
 use crate::shared::Shared;
 use crate::{Engine, Error};
@@ -98,6 +99,17 @@ impl JobView {
     }
 }
 
+impl Selection {
+    /// Viewers see jobs, and a filter on a sensitive property may quote its value.
+    fn without_secrets(&self, plan: &Plan) -> Result<Selection, Error> {
+        let filter = self.parsed_filter(plan)?;
+        let mut names = filter.iter().flat_map(Filter::properties);
+        let secret = names.find(|name| plan.catalog.reveals_body(name));
+        let hidden = secret.map(|name| format!("(hidden, since {name} is sensitive)"));
+        Ok(Selection { filter: hidden.or_else(|| self.filter.clone()), ..self.clone() })
+    }
+}
+
 impl Engine {
     /// Writes down the selected items that the action applies to, and begins on them.
     pub fn start_job(
@@ -126,7 +138,7 @@ impl Engine {
         let view = JobView {
             id: number.to_smolstr(),
             verb: action.verb().into(),
-            selection: selection.clone(),
+            selection: selection.without_secrets(&shared.plan())?,
             state: JobState::Running,
             total: bookmarks.len(),
             count: 0,
