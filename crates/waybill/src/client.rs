@@ -62,6 +62,10 @@ impl Client {
         Ok(Client { http: http_client(&url, Some(data))?, url, token: read_token(data)?, absent })
     }
 
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
         self.answer(self.request(Method::GET, path).query(query))
     }
@@ -77,6 +81,11 @@ impl Client {
             segments.pop_if_empty().extend(PREFIX.split('/').skip(1)).extend(path);
         }
         self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    /// A POST to the same broker's `listen` address.
+    pub fn as_sender(&self, url: &str) -> RequestBuilder {
+        self.http.post(url).bearer_auth(&self.token)
     }
 
     pub fn answer<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {

@@ -1,6 +1,6 @@
 // Every call on this component is poison: it fails on each attempt.
 export default class Archive {
-  store(account) {
+  store() {
     throw new Error("the archive is not answering");
   }
 }

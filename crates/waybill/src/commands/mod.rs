@@ -6,6 +6,7 @@ mod call;
 mod cases;
 mod check;
 mod choice;
+mod console;
 mod demo;
 mod events;
 mod find;
@@ -44,6 +45,8 @@ pub enum Command {
     Test(cases::Test),
     /// Run the broker
     Run(run::Run),
+    /// Print a link that signs in to the console, once
+    Console,
     /// Apply a changed configuration
     Reload,
     /// Drain and stop the broker
@@ -104,6 +107,7 @@ impl Command {
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
             Command::Run(run) => run.run(options),
+            Command::Console => console::run(options),
             Command::Reload => run::reload(options),
             Command::Shutdown => run::shutdown(options),
             Command::Send(send) => send.run(options),
