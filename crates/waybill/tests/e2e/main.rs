@@ -25,6 +25,7 @@ mod ordered;
 mod outages;
 mod pulling;
 mod queued;
+mod records;
 mod rehearsing;
 mod reloading;
 mod repairing;
