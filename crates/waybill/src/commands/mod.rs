@@ -15,6 +15,7 @@ mod incidents;
 mod init;
 mod jobs;
 mod list;
+mod map;
 mod rehearse;
 mod repair;
 mod resubmit;
@@ -42,6 +43,8 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Run an XSLT or BizTalk map on a file, with no configuration
+    Map(map::Map),
     /// Turn a flat file into XML
     Parse(flat::Parse),
     /// Turn XML into a flat file
@@ -111,6 +114,7 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
+            Command::Map(map) => map.run(options),
             Command::Parse(parse) => parse.run(),
             Command::Assemble(files) => files.assemble(),
             Command::Run(run) => run.run(options),

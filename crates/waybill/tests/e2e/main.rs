@@ -19,6 +19,7 @@ mod interchanges;
 mod jobs;
 mod large;
 mod lifecycle;
+mod maps;
 mod monitoring;
 mod openapi;
 mod ordered;
