@@ -39,6 +39,10 @@ pub const NOT_HANDLED: &str = "0xE0B00204";
 pub const EXPIRED: &str = "0xE0B00205";
 pub const SUSPENDED_BY_SCRIPT: &str = "0xE0B00206";
 
+pub const UNCONSUMED: &str = "0xC0C01B4C";
+pub const REPLAY_DIFFERS: &str = "0xE0B00207";
+pub const DELIVERY_ABANDONED: &str = "0xE0B00208";
+
 pub const UNKNOWN_PARTY: &str = "0xC0C0165C";
 pub const DESTINATION_NOT_ALLOWED: &str = "0xC0C0164B";
 pub const SEND_PIPELINE: &str = "0xC0C01658";

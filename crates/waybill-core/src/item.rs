@@ -64,6 +64,8 @@ pub enum Kind {
     #[default]
     Message,
     Report,
+    /// An instance. Its message is the one that started it.
+    Orchestration,
 }
 
 #[derive(
@@ -193,7 +195,10 @@ impl Item {
 
     /// Whether later items with its order's key must wait for it.
     pub fn holds_up_its_key(&self) -> bool {
-        self.state.is_open() && self.state != State::Held && self.resume.is_some()
+        self.kind == Kind::Message
+            && self.state.is_open()
+            && self.state != State::Held
+            && self.resume.is_some()
     }
 
     pub fn holds_message(&self) -> bool {

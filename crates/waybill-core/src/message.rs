@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-use crate::{Body, Context, MessageId, QueueId, Time};
+use crate::{Body, Context, ItemId, MessageId, QueueId, Time};
 
 /// Stored once, however many subscribers get it. What becomes of it is in their items.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +41,8 @@ pub enum Origin {
 pub enum ReplyTo {
     /// The caller of a two-way receive port. `remembered` keeps the answer for a repeat of its idempotency key.
     Caller { port: QueueId, request: MessageId, remembered: bool },
+    /// An orchestration's instance, which knows the request or notified send by this number.
+    Instance { instance: ItemId, operation: u64 },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

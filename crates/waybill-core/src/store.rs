@@ -182,6 +182,7 @@ pub enum Space {
     ScriptState = 3,
     Order = 4,
     Answers = 5,
+    Orchestration = 6,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -15,7 +15,7 @@ use crate::host::Visit;
 use crate::loaded::Loaded;
 use crate::log::one_line;
 use crate::program::Program;
-use crate::realm::{Runner, Turn};
+use crate::realm::{Role, Runner, Turn};
 use crate::watch::Limits;
 
 const FINAL_RETRY: &str = "finalServerRetry";
@@ -24,7 +24,8 @@ const FINAL_RETRY: &str = "finalServerRetry";
 /// Later changes to the files have no effect on it.
 pub fn load(path: &Path, limits: Limits) -> Result<Arc<dyn Script>, LoadError> {
     let shape = "Write: export default class Name { constructor(ctx) { this.ctx = ctx; } }";
-    let (loaded, ()) = Loaded::new(Program::read(path)?, limits, shape, |turn, module| {
+    let loaded = Loaded::new(Program::read(path)?, Role::Component, limits);
+    loaded.check(shape, |turn, module| {
         let is_class: bool = turn.call("isClass", (module.get::<_, Value>("default")?,))?;
         Ok(is_class.then_some(()).ok_or("the default export is not a class"))
     })?;
@@ -59,6 +60,7 @@ impl Player for ComponentPlayer {
             attempt: playback.attempt,
             resumed: false,
             catalog: None,
+            running: None,
         };
         let mut doing = Doing::TopLevel;
         let outcome = self.0.run(Some(visit), |turn, module| {

@@ -54,6 +54,11 @@ impl Thrown {
         }
     }
 
+    /// The innermost file and line that are the script's own.
+    pub fn place<'a>(&'a self, program: &'a Program) -> Option<(&'a str, u64)> {
+        self.frames(program).next().map(|(_, file, line)| (file, line))
+    }
+
     /// The frames in the script's own files, innermost first: the text, the file and the line.
     fn frames<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = (&'a str, &'a str, u64)> {
         self.stack.lines().filter_map(|frame| {
@@ -122,9 +127,9 @@ impl Fault {
 
     fn place<'a>(&'a self, program: &'a Program) -> (&'a str, Option<u64>) {
         let innermost = match self {
-            Fault::Threw(thrown) | Fault::Exceeded(_, thrown) => thrown.frames(program).next(),
+            Fault::Threw(thrown) | Fault::Exceeded(_, thrown) => thrown.place(program),
             Fault::Stuck | Fault::Internal(_) => None,
         };
-        innermost.map_or((program.entry(), None), |(_, file, line)| (file, Some(line)))
+        innermost.map_or((program.entry(), None), |(file, line)| (file, Some(line)))
     }
 }

@@ -11,10 +11,12 @@ use rquickjs::convert::List;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Error, Exception, IntoJs, Object, Result, TypedArray, Value};
 use smol_str::SmolStr;
-use waybill_core::{Call, Catalog, Context, Message, Publication, Scope};
+use waybill_core::orchestration::Begun;
+use waybill_core::{Call, Catalog, Context, Message, NewBody, Publication, Scope};
 
-use crate::draft::{Edit, NewBody, copy_bytes};
 use crate::log::Log;
+use crate::orchestration::{Running, operation};
+use crate::sketch::{EditRow, copy_bytes, edit, new_body};
 use crate::watch::Watch;
 
 /// About what the transaction spends on an effect, beyond its text.
@@ -30,6 +32,25 @@ pub(crate) struct Visit {
     pub resumed: bool,
     /// None where the message's context cannot be changed.
     pub catalog: Option<Arc<Catalog>>,
+    pub running: Option<Running>,
+}
+
+impl Visit {
+    fn is_muted(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.instance.borrow().is_muted())
+    }
+
+    /// Only an orchestration has messages besides number 0.
+    fn with_message<T>(
+        &self,
+        number: u32,
+        read: impl FnOnce(&Message) -> T,
+    ) -> std::result::Result<T, String> {
+        match self.running.as_ref().filter(|_| number > 0) {
+            Some(running) => Ok(read(&*running.instance.borrow_mut().message(number)?)),
+            None => Ok(read(&self.message)),
+        }
+    }
 }
 
 /// What happened in a run that no `catch` can undo.
@@ -103,6 +124,21 @@ impl Host {
         natives.set("checkEdit", Func::from(move |ctx, edit| host.check_edit(ctx, edit)))?;
         let host = self.clone();
         natives.set("suspend", Func::from(move |ctx, reason| host.suspend(ctx, reason)))?;
+        let host = self.clone();
+        natives.set(
+            "begin",
+            Func::from(move |ctx, kind, name, message| host.begin(ctx, kind, name, message)),
+        )?;
+        let host = self.clone();
+        natives.set(
+            "started",
+            Func::from(move || host.running(|running| running.time.0 as f64).unwrap_or_default()),
+        )?;
+        let host = self.clone();
+        let words = |running: &Running| {
+            (0..4).map(|word| (running.seed >> (32 * word)) as i32).collect::<Vec<_>>()
+        };
+        natives.set("seed", Func::from(move || host.running(words)))?;
         natives.set(
             "encode",
             Func::from(|ctx: Ctx<'js>, text: String| TypedArray::<u8>::new_copy(ctx, text)),
@@ -136,10 +172,40 @@ impl Host {
         size: usize,
         act: impl FnOnce(&mut dyn Scope) -> std::result::Result<T, String>,
     ) -> Result<T> {
-        if !self.watch.hold(size) {
-            return Err(Error::Allocation);
-        }
+        self.hold(size)?;
         self.with(ctx, |open| act(&mut *open.visit.scope.borrow_mut()))
+    }
+
+    /// Effects that are only replayed take no memory.
+    fn hold(&self, size: usize) -> Result<()> {
+        let is_muted = self.open.borrow().as_ref().is_some_and(|open| open.visit.is_muted());
+        self.watch.hold(if is_muted { 0 } else { size }).then_some(()).ok_or(Error::Allocation)
+    }
+
+    fn running<T>(&self, read: impl FnOnce(&Running) -> T) -> Option<T> {
+        self.open.borrow().as_ref()?.visit.running.as_ref().map(read)
+    }
+
+    /// Undefined if the operation is already done.
+    fn begin<'js>(
+        &self,
+        ctx: Ctx<'js>,
+        kind: String,
+        name: Option<String>,
+        message: Option<Object<'js>>,
+    ) -> Result<Option<Value<'js>>> {
+        let (operation, size) = operation(&kind, name, message)?;
+        self.hold(EFFECT_OVERHEAD + size)?;
+        let begun = self.with(&ctx, |open| {
+            open.visit
+                .running
+                .as_ref()
+                .ok_or("no instance is running")?
+                .instance
+                .borrow_mut()
+                .begin(operation)
+        })?;
+        (!matches!(begun, Begun::Done)).then(|| parse(&ctx, serde_json::to_vec(&begun))).transpose()
     }
 
     /// How much more the transaction holds once `key` has a value of `size` bytes.
@@ -167,11 +233,11 @@ impl Host {
     fn publish(
         &self,
         ctx: Ctx,
-        body: NewBody,
+        body: Object,
         message_type: Option<String>,
         promote: Vec<List<(String, String)>>,
     ) -> Result<()> {
-        let NewBody { bytes: body, content_type } = body;
+        let NewBody { bytes: body, content_type } = new_body(body)?;
         let promote: Vec<_> = promote.into_iter().map(|pair| pair.0).collect();
         let size = EFFECT_OVERHEAD
             + Bytes::len(&body)
@@ -209,7 +275,8 @@ impl Host {
     }
 
     /// The value as the property will hold it.
-    fn check_edit<'js>(&self, ctx: Ctx<'js>, edit: Edit) -> Result<Value<'js>> {
+    fn check_edit<'js>(&self, ctx: Ctx<'js>, row: EditRow) -> Result<Value<'js>> {
+        let edit = edit(row);
         let Some(catalog) = self.with(&ctx, |open| Ok(open.visit.catalog.clone()))? else {
             return Err(Exception::throw_type(&ctx, "this message's context is read-only"));
         };
@@ -222,6 +289,7 @@ impl Host {
     fn about<'js>(&self, ctx: Ctx<'js>, what: String) -> Result<Value<'js>> {
         match what.as_str() {
             "id" => self.read(ctx, 0, what),
+            "instance" => self.running(|running| running.id.to_string()).into_js(&ctx),
             "attempt" => self.with(&ctx, |open| Ok(open.visit.attempt))?.into_js(&ctx),
             "resumed" => self.with(&ctx, |open| Ok(open.visit.resumed))?.into_js(&ctx),
             "component" => {
@@ -235,9 +303,11 @@ impl Host {
     }
 
     /// One part of a message.
-    fn read<'js>(&self, ctx: Ctx<'js>, _source: u32, what: String) -> Result<Value<'js>> {
+    fn read<'js>(&self, ctx: Ctx<'js>, number: u32, what: String) -> Result<Value<'js>> {
         let body = || {
-            let body = self.with(&ctx, |open| Ok(open.visit.message.body.clone()))?;
+            let body = self.with(&ctx, |open| {
+                open.visit.with_message(number, |message| message.body.clone())
+            })?;
             if !self.watch.allows(usize::try_from(body.size()).unwrap_or(usize::MAX)) {
                 return Err(Error::Allocation);
             }
@@ -247,15 +317,22 @@ impl Host {
             })
         };
         match what.as_str() {
-            "id" => self.with(&ctx, |open| Ok(open.visit.message.id.to_string()))?.into_js(&ctx),
+            "id" => self
+                .with(&ctx, |open| {
+                    open.visit.with_message(number, |message| message.id.to_string())
+                })?
+                .into_js(&ctx),
             "context" => parse(
                 &ctx,
                 self.with(&ctx, |open| {
-                    let properties = open.visit.message.context.iter();
-                    let rows: Vec<_> = properties
-                        .map(|each| (&each.name, each.value.plain(), each.promoted))
-                        .collect();
-                    Ok(serde_json::to_vec(&rows))
+                    open.visit.with_message(number, |message| {
+                        let rows: Vec<_> = message
+                            .context
+                            .iter()
+                            .map(|each| (&each.name, each.value.plain(), each.promoted))
+                            .collect();
+                        serde_json::to_vec(&rows)
+                    })
                 })?,
             ),
             "bytes" => TypedArray::<u8>::new_copy(ctx.clone(), body()?)?.into_js(&ctx),
@@ -266,13 +343,13 @@ impl Host {
 
     /// Lines written at load are dropped: the top level runs again for the first message.
     fn log(&self, level: String, text: String) {
-        if let Some(open) = self.open.borrow_mut().as_mut() {
+        if let Some(open) = self.open.borrow_mut().as_mut().filter(|open| !open.visit.is_muted()) {
             open.log.write(&self.script, &level, &text);
         }
     }
 }
 
-fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
+pub(crate) fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
     ctx.json_parse(json.map_err(|error| Exception::throw_message(ctx, &error.to_string()))?)
 }
 

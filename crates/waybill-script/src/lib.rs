@@ -4,7 +4,6 @@
 //! long-lived [`realm`] whose built-ins are frozen, so it starts clean without the cost of a runtime.
 
 mod component;
-mod draft;
 mod error;
 mod fault;
 mod heap;
@@ -12,13 +11,16 @@ mod host;
 mod linker;
 mod loaded;
 mod log;
+mod orchestration;
 mod program;
 mod realm;
+mod sketch;
 mod step;
 mod watch;
 
 pub use component::load;
 pub use error::LoadError;
+pub use orchestration::orchestration;
 pub use step::{map, step};
 pub use watch::Limits;
 

@@ -1,4 +1,4 @@
-//! A program that has passed its checks, and the runners that threads keep for it.
+//! A program, its checks, and the runners that threads keep for it.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Weak};
@@ -8,7 +8,7 @@ use rquickjs::{Object, Value};
 
 use crate::LoadError;
 use crate::program::Program;
-use crate::realm::{Runner, Turn};
+use crate::realm::{Role, Runner, Turn};
 use crate::watch::{Limits, THREAD_STACK};
 
 /// What was read from a module's exports, or what is wrong with them.
@@ -20,24 +20,26 @@ thread_local! {
 
 pub(crate) struct Loaded {
     program: Arc<Program>,
+    role: Role,
     limits: Limits,
     /// Tells each thread whether its runner is still wanted.
     alive: Arc<()>,
 }
 
 impl Loaded {
+    pub fn new(program: Program, role: Role, limits: Limits) -> Self {
+        Loaded { program: Arc::new(program), role, limits, alive: Arc::default() }
+    }
+
     /// Runs the top level once, and lets `check` look at the exports. `shape` is the cure for wrong ones.
-    pub fn new<T: Send>(
-        program: Program,
-        limits: Limits,
+    pub fn check<T: Send>(
+        &self,
         shape: &str,
         check: impl for<'js> FnOnce(&Turn<'_, 'js>, Object<'js>) -> Checked<T> + Send,
-    ) -> Result<(Loaded, T), LoadError> {
-        let loaded = Loaded { program: Arc::new(program), limits, alive: Arc::default() };
-        let path = loaded.program.folder.join(loaded.program.entry());
-        let run = || {
-            loaded.runner().run(None, check).map_err(|fault| fault.into_load_error(&loaded.program))
-        };
+    ) -> Result<T, LoadError> {
+        let path = self.program.folder.join(self.program.entry());
+        let run =
+            || self.runner().run(None, check).map_err(|fault| fault.into_load_error(&self.program));
         // The caller's stack may be too small for the stack limit.
         let checked = thread::scope(|scope| {
             let loading = thread::Builder::new()
@@ -49,7 +51,7 @@ impl Loaded {
                 })?;
             loading.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
         })?;
-        Ok((loaded, checked.map_err(|cause| LoadError::new(&path, None, cause, shape))?))
+        checked.map_err(|cause| LoadError::new(&path, None, cause, shape))
     }
 
     pub fn program(&self) -> &Program {
@@ -57,7 +59,7 @@ impl Loaded {
     }
 
     pub fn runner(&self) -> Runner {
-        Runner::new(self.program.clone(), self.limits)
+        Runner::new(self.program.clone(), self.role, self.limits)
     }
 
     /// Lends this thread's runner, and frees those of scripts that have been dropped.

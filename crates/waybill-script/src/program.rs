@@ -25,15 +25,34 @@ pub(crate) struct Program {
 
 pub(crate) struct Compiled {
     pub name: String,
+    source: String,
     pub bytecode: Vec<u8>,
 }
 
-type ReadText = fn(&Path) -> io::Result<String>;
+type ReadText = Rc<dyn Fn(&Path) -> io::Result<String>>;
 
 impl Program {
     pub fn read(path: &Path) -> Result<Program, LoadError> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        Program::compile(path.parent().unwrap_or(path), &name, read_text)
+        Program::compile(path.parent().unwrap_or(path), &name, Rc::new(read_text))
+    }
+
+    /// The names and sources, from which [`Program::unpack`] makes the same program.
+    pub fn pack(&self) -> Vec<u8> {
+        let files: Vec<_> =
+            self.modules.iter().map(|module| (&module.name, &module.source)).collect();
+        serde_json::to_vec(&files).expect("sources are text")
+    }
+
+    pub fn unpack(packed: &[u8]) -> Result<Program, String> {
+        let files: Vec<(String, String)> =
+            serde_json::from_slice(packed).map_err(|error| error.to_string())?;
+        let entry = files.last().map(|(name, _)| name.clone()).unwrap_or_default();
+        let read = move |path: &Path| {
+            let file = files.iter().find(|(name, _)| path == Path::new(name));
+            file.map(|(_, source)| source.clone()).ok_or_else(|| io::ErrorKind::NotFound.into())
+        };
+        Program::compile(Path::new(""), &entry, Rc::new(read)).map_err(|error| error.message)
     }
 
     pub fn compile(folder: &Path, entry: &str, read: ReadText) -> Result<Program, LoadError> {
@@ -146,10 +165,10 @@ impl Compiler {
             let help = "Correct the syntax. A script is a JavaScript module, not TypeScript.";
             progress.fail(line, &format!("SyntaxError: {cause}"), help)
         });
-        progress.open.pop();
+        let (name, source) = progress.open.pop().expect("this module was being compiled");
         let module = module?;
         let bytecode = module.write(WriteOptions { strip_source: true, ..Default::default() })?;
-        progress.program.modules.push(Compiled { name: name.into(), bytecode });
+        progress.program.modules.push(Compiled { name, source, bytecode });
         Ok(module)
     }
 }

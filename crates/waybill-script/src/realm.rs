@@ -25,35 +25,52 @@ const MAX_GROWTH: usize = 4 << 20;
 /// For reading the stack trace of a script that broke a limit.
 const POSTMORTEM: Limits = Limits { timeout: Duration::from_millis(250), memory: 1 << 20 };
 
+const PRELUDE_FILES: &[(&str, &str)] = &[
+    ("clock.js", include_str!("js/clock.js")),
+    ("component.js", include_str!("js/component.js")),
+    ("context.js", include_str!("js/context.js")),
+    ("errors.js", include_str!("js/errors.js")),
+    ("harden.js", include_str!("js/harden.js")),
+    ("json.js", include_str!("js/json.js")),
+    ("message.js", include_str!("js/message.js")),
+    ("orchestration.js", include_str!("js/orchestration.js")),
+    ("pending.js", include_str!("js/pending.js")),
+    ("prelude.js", include_str!("js/prelude.js")),
+    ("scopes.js", include_str!("js/scopes.js")),
+    ("step.js", include_str!("js/step.js")),
+    ("values.js", include_str!("js/values.js")),
+];
+
 static PRELUDE: LazyLock<Arc<Program>> = LazyLock::new(|| {
-    let read = |path: &Path| match path.file_name().and_then(|name| name.to_str()) {
-        Some("component.js") => Ok(include_str!("js/component.js").into()),
-        Some("context.js") => Ok(include_str!("js/context.js").into()),
-        Some("errors.js") => Ok(include_str!("js/errors.js").into()),
-        Some("harden.js") => Ok(include_str!("js/harden.js").into()),
-        Some("json.js") => Ok(include_str!("js/json.js").into()),
-        Some("message.js") => Ok(include_str!("js/message.js").into()),
-        Some("step.js") => Ok(include_str!("js/step.js").into()),
-        Some("values.js") => Ok(include_str!("js/values.js").into()),
-        Some("prelude.js") => Ok(include_str!("js/prelude.js").into()),
-        _ => Err(io::ErrorKind::NotFound.into()),
+    let read = |path: &Path| {
+        let file = PRELUDE_FILES.iter().find(|(name, _)| path.ends_with(name));
+        file.map(|(_, text)| (*text).into()).ok_or_else(|| io::ErrorKind::NotFound.into())
     };
-    let prelude = Program::compile(Path::new(""), "waybill:/prelude.js", read);
+    let prelude = Program::compile(Path::new(""), "waybill:/prelude.js", Rc::new(read));
     Arc::new(prelude.expect("the prelude compiles"))
 });
+
+/// What a script is for. js/prelude.js knows these names.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    Component,
+    Step,
+    Orchestration,
+}
 
 /// Runs a program, and replaces the realm whenever it is unfit for the next message.
 pub(crate) struct Runner {
     // The realm goes first: it refers to the program's bytecode.
     realm: Option<Realm>,
     program: Arc<Program>,
+    role: Role,
     limits: Limits,
     aside: Aside,
 }
 
 impl Runner {
-    pub fn new(program: Arc<Program>, limits: Limits) -> Self {
-        Runner { realm: None, program, limits, aside: Aside::default() }
+    pub fn new(program: Arc<Program>, role: Role, limits: Limits) -> Self {
+        Runner { realm: None, program, role, limits, aside: Aside::default() }
     }
 
     pub fn program(&self) -> &Program {
@@ -73,7 +90,9 @@ impl Runner {
     ) -> std::result::Result<T, Fault> {
         let realm = match self.realm.take() {
             Some(realm) => realm,
-            None => Realm::new(self.program.entry(), self.limits).map_err(Fault::Internal)?,
+            None => {
+                Realm::new(self.program.entry(), self.role, self.limits).map_err(Fault::Internal)?
+            }
         };
         realm.host.set_visit(visit);
         let (outcome, clean) = realm.context.with(|ctx| {
@@ -117,7 +136,7 @@ struct Realm {
 }
 
 impl Realm {
-    fn new(script: &str, limits: Limits) -> Result<Realm> {
+    fn new(script: &str, role: Role, limits: Limits) -> Result<Realm> {
         let watch = Rc::new(Watch::new());
         let host = Rc::new(Host::new(script, limits.memory, watch.clone()));
         let context = watched_context(&watch)?;
@@ -128,7 +147,7 @@ impl Realm {
             let (module, evaluated) = linker.link(&ctx, &PRELUDE)?.eval()?;
             evaluated.finish::<()>()?;
             let install: Function = module.get("default")?;
-            let prelude: Object = install.call((host.functions(&ctx)?,))?;
+            let prelude: Object = install.call((host.functions(&ctx)?, format!("{role:?}")))?;
             Ok::<_, Error>(Persistent::save(&ctx, prelude))
         })?;
 
@@ -169,12 +188,17 @@ impl<'js> Turn<'_, 'js> {
         self.prelude.get::<_, Function>(name)?.call(args)
     }
 
+    pub fn run_jobs(&self) -> Result<()> {
+        match self.ctx.drain_jobs() {
+            Ok(_) => Ok(()),
+            Err(error) => Err(self.ctx.throw(error.into_value(&self.ctx)?)),
+        }
+    }
+
     /// Runs every job, and then insists that `value`, if a promise, is fulfilled. A rejection that
     /// nobody awaited fails too, or a forgotten `await` would commit half of the work.
     pub fn settle(&self, value: Value<'js>) -> Result<Value<'js>> {
-        if let Err(error) = self.ctx.drain_jobs() {
-            return Err(self.ctx.throw(error.into_value(&self.ctx)?));
-        }
+        self.run_jobs()?;
         let settled =
             value.as_promise().map_or(Some(Ok(value.clone())), |promise| promise.result());
         if let Some(Err(rejected)) = settled {

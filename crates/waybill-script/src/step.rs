@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use rquickjs::{Function, Value};
 use waybill_core::{
-    Catalog, Class, Document, Failure, Map, Message, Output, Stage, Step, code, names,
+    Catalog, Class, Document, Failure, Map, Message, Output, Sketch, Stage, Step, code, names,
 };
 
 use crate::LoadError;
-use crate::draft::Draft;
 use crate::host::Visit;
 use crate::loaded::{Loaded, default_function};
 use crate::log::one_line;
 use crate::program::Program;
+use crate::realm::Role;
+use crate::sketch::sketch;
 use crate::watch::Limits;
 
-const MAX_REASON: usize = 512;
+pub(crate) const MAX_REASON: usize = 512;
 const SHAPE: &str = "Write: export default function (ctx, message) { return message; }";
 
 /// Reads a pipeline step and its imports. Its failures are told as those of `stage`.
@@ -26,7 +27,8 @@ pub fn step(
     stage: Stage,
     catalog: &Arc<Catalog>,
 ) -> Result<Arc<dyn Step>, LoadError> {
-    let (script, ()) = Loaded::new(Program::read(path)?, limits, SHAPE, default_function)?;
+    let script = Loaded::new(Program::read(path)?, Role::Step, limits);
+    script.check(SHAPE, default_function)?;
     Ok(Arc::new(ScriptStep { script, stage, catalog: catalog.clone(), target: None }))
 }
 
@@ -38,15 +40,15 @@ pub fn map(
     to: Option<&str>,
     catalog: &Arc<Catalog>,
 ) -> Result<Map, LoadError> {
-    let (script, (source, target)) =
-        Loaded::new(Program::read(path)?, limits, SHAPE, |turn, module| {
-            let types = module
-                .get::<_, Option<String>>("from")
-                .and_then(|from| Ok((from, module.get::<_, Option<String>>("to")?)));
-            Ok(default_function(turn, module)?.and(
-                types.map_err(|_| "the exports `from` and `to` must be message types, as strings"),
-            ))
-        })?;
+    let script = Loaded::new(Program::read(path)?, Role::Step, limits);
+    let (source, target) = script.check(SHAPE, |turn, module| {
+        let types = module
+            .get::<_, Option<String>>("from")
+            .and_then(|from| Ok((from, module.get::<_, Option<String>>("to")?)));
+        Ok(default_function(turn, module)?.and(
+            types.map_err(|_| "the exports `from` and `to` must be message types, as strings"),
+        ))
+    })?;
     let target = to.map(String::from).or(target);
     let step = ScriptStep { script, stage: Stage::Map, catalog: catalog.clone(), target };
     Ok(Map { source: from.map(String::from).or(source), step: Arc::new(step) })
@@ -76,19 +78,22 @@ impl Step for ScriptStep {
             attempt: passage.attempt.max(1),
             resumed: passage.resumed,
             catalog: Some(self.catalog.clone()),
+            running: None,
         };
         let is_map = self.stage == Stage::Map;
         let (outcome, aside) = self.script.with_runner(|runner| {
             let outcome = runner.run(Some(visit), |turn, module| {
                 let (ctx, message): (Value, Value) =
-                    (turn.prelude.get("stepCtx")?, turn.call("current", ())?);
+                    (turn.prelude.get("ctx")?, turn.call("current", ())?);
                 let returned =
                     turn.settle(module.get::<_, Function>("default")?.call((ctx, message))?)?;
-                // One at a time, since many drafts can share one large body until they are copied out.
-                let drafts = turn.call::<rquickjs::Array>("results", (returned, is_map))?;
-                drafts
-                    .iter::<Draft>()
-                    .map(|draft| draft.and_then(|draft| turn.hold(draft.size()).map(|()| draft)))
+                // One at a time, since many sketches can share one large body until they are copied out.
+                let sketches = turn.call::<rquickjs::Array>("results", (returned, is_map))?;
+                sketches
+                    .iter()
+                    .map(|made| {
+                        made.and_then(sketch).and_then(|made| turn.hold(made.size()).map(|()| made))
+                    })
                     .collect::<rquickjs::Result<Vec<_>>>()
             });
             (outcome, runner.take_aside())
@@ -110,9 +115,9 @@ impl Step for ScriptStep {
                 let failure = fault.into_failure(self.script.program(), self.stage, doing);
                 output.reject(input, Failure { class: Class::Permanent, ..failure })
             }
-            Ok(drafts) if drafts.is_empty() => output.consume(input),
-            Ok(drafts) => {
-                drafts.into_iter().try_for_each(|draft| output.emit(self.make(draft, &input)?))
+            Ok(sketches) if sketches.is_empty() => output.consume(input),
+            Ok(sketches) => {
+                sketches.into_iter().try_for_each(|made| output.emit(self.make(made, &input)?))
             }
         }
     }
@@ -123,10 +128,9 @@ impl Step for ScriptStep {
 }
 
 impl ScriptStep {
-    fn make(&self, draft: Draft, input: &Document) -> Result<Document, Failure> {
+    fn make(&self, made: Sketch, input: &Document) -> Result<Document, Failure> {
         let mut document = input.clone();
-        draft
-            .apply(&mut document, &self.catalog)
+        made.apply(&mut document, &self.catalog)
             .map_err(|why| Failure::permanent(code::CONVERSION, self.stage, why))?;
         if let Some(target) = &self.target {
             document.context.promote(names::MESSAGE_TYPE, target.as_str());

@@ -1,11 +1,12 @@
 // `ctx`. One frozen object serves every message: the natives know which is in hand.
 import { show } from "./errors.js";
 import { toJson, toStoredJson } from "./json.js";
-import { current, draftOf, isMessage } from "./message.js";
+import { current, sketchOf, isMessage } from "./message.js";
 import { options, promotions, string, toBody } from "./values.js";
 
 /** More than the host keeps of a line. */
 const MAX_LOG_TEXT = 4096;
+const MESSAGE_TYPE = "BTS.MessageType";
 
 export function makeContext(natives) {
   const { about, getState, setState, report, terminateReport } = natives;
@@ -26,9 +27,12 @@ export function makeContext(natives) {
     },
     publish(body, given = {}) {
       const { type, promote } = options(given, "publish", ["type", "promote"]);
-      // A message stands for its body.
-      const made = isMessage(body) ? (draftOf(body).body ?? toBody(body.bytes())) : toBody(body);
-      natives.publish(made, type === undefined ? type : string(type, "type"), promotions(promote));
+      // A message stands for its body, and for what the script has promoted on it.
+      const { body: made, edits } = isMessage(body) ? sketchOf(body) : { body: toBody(body), edits: [] };
+      const promoted = new Map([...edits.filter(([, text, isPromoted]) => isPromoted && text !== undefined), ...promotions(promote)]);
+      const kind = type === undefined ? edits.find(([name]) => name === MESSAGE_TYPE)?.[1] : string(type, "type");
+      if (!promote?.[MESSAGE_TYPE]) promoted.delete(MESSAGE_TYPE);
+      natives.publish(made ?? toBody(body.bytes()), kind, [...promoted]);
     },
     queued: (target) => recorder(natives.record, natives.recorder(string(target, "a queued target"))),
     log: Object.assign(logAt("info"), { info: logAt("info"), warn: logAt("warn"), error: logAt("error") }),

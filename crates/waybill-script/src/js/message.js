@@ -4,12 +4,12 @@ import { options, promotions, propertyText, string, toBody } from "./values.js";
 let natives;
 export const connect = (given) => void (natives = given);
 
-/** What the host needs in order to make the message: see draft.rs. */
-export let draftOf;
+/** What the host needs in order to make the message: see sketch.rs. */
+export let sketchOf;
 export let isMessage;
 
 export class Message {
-  /** The host's number for the message that this one started as. */
+  /** The host's number for the message that this one started as, if any. */
   #source;
   /** Undefined while it is the source's. */
   #body;
@@ -21,7 +21,7 @@ export class Message {
 
   static {
     isMessage = (value) => typeof value === "object" && value !== null && #source in value;
-    draftOf = (message) => ({ source: message.#source, body: message.#body, edits: message.#edits ? [...message.#edits.values()] : [] });
+    sketchOf = (message) => ({ source: message.#source, body: message.#body, edits: message.#edits ? [...message.#edits.values()] : [] });
   }
 
   constructor(source) {
@@ -85,7 +85,7 @@ export class Message {
 
   #load() {
     if (!this.#values) {
-      const properties = natives.read(this.#source, "context");
+      const properties = this.#source === undefined ? [] : natives.read(this.#source, "context");
       this.#values = Object.fromEntries(properties);
       this.#promoted = new Set();
       for (const property of properties) if (property[2]) this.#promoted.add(property[0]);

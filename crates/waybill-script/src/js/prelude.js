@@ -4,21 +4,23 @@ import { makeContext } from "./context.js";
 import { PermanentError, describe } from "./errors.js";
 import { clearGlobals, harden } from "./harden.js";
 import { Message, connect, current, forgetCurrent } from "./message.js";
-import { forgetParts, isFunction, results, stepMembers } from "./step.js";
+import { installOrchestration } from "./orchestration.js";
+import { installStep, isFunction } from "./step.js";
 
-export default function install(natives) {
+const ROLES = { Component: () => ({}), Step: installStep, Orchestration: installOrchestration };
+
+export default function install(natives, roleName) {
   connect(natives);
-  const ctx = makeContext(natives);
-  const extend = (members) => Object.defineProperties(members, Object.getOwnPropertyDescriptors(ctx));
-  const stepCtx = Object.defineProperty(extend(stepMembers(natives)), "resumed", { get: () => natives.about("resumed"), enumerable: true });
+  const role = ROLES[roleName](natives);
+  const ctx = Object.defineProperties(makeContext(natives), Object.getOwnPropertyDescriptors(role.members ?? {}));
   const { info, warn, error } = ctx.log;
-  harden({ PermanentError, console: { log: info, debug: info, info, warn, error } }, [ctx, stepCtx, Message]);
+  harden({ PermanentError, console: { log: info, debug: info, info, warn, error }, ...role.globals }, [ctx, Message, role.shared]);
 
   /** False if the realm is unfit for another message. */
   function reset() {
     forgetCurrent();
-    forgetParts();
+    role.reset?.();
     return clearGlobals();
   }
-  return { ctx, stepCtx, current, describe, reset, isFunction, results, ...component };
+  return { ctx, current, describe, reset, isFunction, ...component, ...role.driver };
 }

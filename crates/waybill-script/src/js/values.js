@@ -14,7 +14,7 @@ export function record(value, what) {
 /** A misspelt option would otherwise be ignored. */
 export function options(given, call, names) {
   for (const name of Object.keys(record(given, `the options of ${call}`))) {
-    if (!names.includes(name)) throw new TypeError(`${call} takes the options ${names.join(" and ")}, not ${name}`);
+    if (!names.includes(name)) throw new TypeError(`${call} takes the options ${names.join(", ").replace(/, (?!.*,)/, " and ")}, not ${name}`);
   }
   return given;
 }
