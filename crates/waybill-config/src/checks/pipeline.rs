@@ -59,6 +59,7 @@ impl Checker<'_> {
             steps.iter().zip(steps.iter().skip(1))
         {
             let single = match stage {
+                Stage::Decode => Some("decoder"),
                 Stage::Disassemble => Some("disassembler"),
                 Stage::Assemble => Some("assembler"),
                 _ => None,

@@ -1,19 +1,33 @@
 //! `ctx.state`. A playback guards on every version that it read, which makes playbacks serializable.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use smol_str::SmolStr;
 use waybill_core::QueueId;
 use waybill_core::store::{Change, Guard, Reader, Result, Row, RowKey, Space};
 
 use crate::publish::Draft;
 
+/// At shutdown a verdict may never come.
+const LONGEST_DRAIN: Duration = Duration::from_secs(1);
+
 /// Writes on their way to the store. The next playback reads them, and conflicts if they never arrive.
 #[derive(Default)]
-pub(crate) struct Uncommitted(Mutex<HashMap<SmolStr, Write>>);
+pub(crate) struct Uncommitted {
+    overlay: Mutex<Overlay>,
+    drained: Condvar,
+}
+
+#[derive(Default)]
+struct Overlay {
+    writes: HashMap<SmolStr, Write>,
+    /// A write was refused, so those that built on it will be too.
+    tainted: bool,
+}
 
 #[derive(Clone)]
 struct Write {
@@ -35,15 +49,37 @@ struct Pending {
     uncommitted: Arc<Uncommitted>,
     version: u64,
     keys: Vec<SmolStr>,
+    committed: bool,
+}
+
+impl Pending {
+    fn commit(mut self) {
+        self.committed = true;
+    }
 }
 
 impl Drop for Pending {
     fn drop(&mut self) {
-        let mut writes = self.uncommitted.0.lock();
+        let mut overlay = self.uncommitted.overlay.lock();
+        overlay.tainted |= !self.committed;
         for key in &self.keys {
-            if writes.get(key).is_some_and(|write| write.version == self.version) {
-                writes.remove(key);
+            if overlay.writes.get(key).is_some_and(|write| write.version == self.version) {
+                overlay.writes.remove(key);
             }
+        }
+        if overlay.writes.is_empty() {
+            self.uncommitted.drained.notify_one();
+        }
+    }
+}
+
+impl Uncommitted {
+    /// Waits out tainted writes. A busy thread would otherwise build each transaction on a doomed one, without end.
+    fn drain_if_tainted(&self) {
+        let mut overlay = self.overlay.lock();
+        if overlay.tainted {
+            self.drained.wait_while_for(&mut overlay, |now| !now.writes.is_empty(), LONGEST_DRAIN);
+            overlay.tainted = !overlay.writes.is_empty();
         }
     }
 }
@@ -56,6 +92,7 @@ impl Write {
 
 impl ScriptState {
     pub fn new(owner: QueueId, uncommitted: Arc<Uncommitted>) -> Self {
+        uncommitted.drain_if_tainted();
         ScriptState {
             owner,
             uncommitted,
@@ -74,7 +111,7 @@ impl ScriptState {
             return Ok(value.clone());
         }
         if !self.read.contains_key(&key) {
-            let pending = self.uncommitted.0.lock().get(&key).map(Write::row);
+            let pending = self.uncommitted.overlay.lock().writes.get(&key).map(Write::row);
             let row = pending.map_or_else(
                 || store.map_or(Ok(None), |store| store.row(&self.row_key(&key))),
                 Ok,
@@ -124,18 +161,22 @@ impl ScriptState {
             return Ok(());
         }
         let version = draft.shared.ids.number()?;
-        let mut pending =
-            Pending { uncommitted: self.uncommitted.clone(), version, keys: Vec::new() };
+        let mut pending = Pending {
+            uncommitted: self.uncommitted.clone(),
+            version,
+            keys: Vec::new(),
+            committed: false,
+        };
         for (key, value) in std::mem::take(&mut self.written) {
             let write = Write { version, value };
             draft
                 .transaction
                 .changes
                 .push(Change::Row { key: self.row_key(&key), row: write.row() });
-            self.uncommitted.0.lock().insert(key.clone(), write);
+            self.uncommitted.overlay.lock().writes.insert(key.clone(), write);
             pending.keys.push(key);
         }
-        draft.after_commit(move || drop(pending));
+        draft.after_commit(move || pending.commit());
         Ok(())
     }
 }

@@ -1,12 +1,11 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use reqwest::Method;
 use reqwest::blocking::Body;
+use reqwest::{Method, StatusCode};
 use serde_json::json;
 use waybill_core::{Accepted, Status};
 use waybill_server::api::SendQuery;
@@ -15,8 +14,6 @@ use crate::cli::{Options, Usage};
 use crate::client::{Client, Refused, ShutOut};
 use crate::output::{self, count, note, say};
 
-/// Files sent together share the broker's syncs.
-const AT_ONCE: usize = 16;
 const STANDARD_INPUT: &str = "-";
 
 #[derive(Args)]
@@ -38,24 +35,22 @@ impl Send {
         }
         let client = Client::find(options)?;
         let (mut unsent, mut suspended) = (0, false);
-        for files in self.files.chunks(AT_ONCE) {
-            let mut hopeless = None;
-            for (file, outcome) in files.iter().zip(self.submit_together(&client, files)) {
-                match outcome {
-                    Ok(accepted) => {
-                        suspended |= matches!(accepted.status, Status::Suspended | Status::Partial);
-                        report(file, accepted, options)?;
-                    }
-                    Err(error) if self.files.len() == 1 || awaits_every_file(&error) => {
-                        hopeless = Some(error)
-                    }
-                    Err(error) => {
-                        unsent += 1;
-                        note(format_args!("error: {}: {error:#}", file.display()));
-                    }
+        for file in &self.files {
+            match self.submit(&client, file) {
+                Ok(None) => {}
+                Ok(Some(accepted)) => {
+                    suspended |= matches!(accepted.status, Status::Suspended | Status::Partial);
+                    report(file, accepted, options)?;
+                }
+                Err(error) if awaits_every_file(&error) => return Err(error),
+                Err(error) if self.files.len() == 1 => {
+                    return Err(error.context(file.display().to_string()));
+                }
+                Err(error) => {
+                    unsent += 1;
+                    note(format_args!("error: {}: {error:#}", file.display()));
                 }
             }
-            hopeless.map_or(Ok(()), Err)?;
         }
         if suspended && !options.json {
             say(format_args!(
@@ -63,28 +58,23 @@ impl Send {
                 options.command("list --state suspended")
             ))?;
         }
-        ensure!(unsent == 0, "{} of {} failed", count(unsent, "file"), self.files.len());
+        ensure!(unsent == 0, "{unsent} of {} failed", count(self.files.len(), "file"));
         Ok(())
     }
 
-    fn submit_together(&self, client: &Client, files: &[PathBuf]) -> Vec<Result<Accepted>> {
-        thread::scope(|scope| {
-            let start = |file| scope.spawn(move || self.submit(client, file));
-            let senders: Vec<_> = files.iter().map(PathBuf::as_path).map(start).collect();
-            senders
-                .into_iter()
-                .map(|sender| sender.join().expect("sending does not panic"))
-                .collect()
-        })
-    }
-
-    fn submit(&self, client: &Client, file: &Path) -> Result<Accepted> {
-        let body = open(file).with_context(|| format!("cannot read {}", file.display()))?;
+    /// None from a two-way port, whose response has then been printed.
+    fn submit(&self, client: &Client, file: &Path) -> Result<Option<Accepted>> {
+        let body = open(file).context("cannot read it")?;
         let name = file.file_name().filter(|_| !is_standard_input(file));
         let file_name = name.map(|name| name.to_string_lossy().into_owned());
         let query = SendQuery { location: self.location.clone(), file_name };
         let request = client.request(Method::POST, &["ports", &self.port, "messages"]);
-        client.answer(request.query(&query).body(body))
+        let mut response = client.send(request.query(&query).body(body))?;
+        if response.status() == StatusCode::ACCEPTED {
+            return Ok(Some(response.json().context("cannot understand the broker's answer")?));
+        }
+        io::copy(&mut response, &mut io::stdout().lock())?;
+        Ok(None)
     }
 }
 

@@ -14,15 +14,16 @@ use serde_json::json;
 use super::init::write_new;
 use crate::broker::process::{self, Purpose};
 use crate::cli::{DEFAULT_CONFIG, Options};
-use crate::client::{Client, local_url};
+use crate::client::Client;
 use crate::output::{self, quoted, say};
 use crate::{Broker, Presence};
 use stage::Stage;
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     (DEFAULT_CONFIG, include_str!("../../../assets/demo/waybill.yaml")),
     ("account.js", include_str!("../../../assets/demo/account.js")),
     ("account-failed.js", include_str!("../../../assets/demo/account-failed.js")),
+    ("archive.js", include_str!("../../../assets/demo/archive.js")),
     ("schemas/parcel.xsd", include_str!("../../../assets/demo/schemas/parcel.xsd")),
     ("schemas/shipment.xsd", include_str!("../../../assets/demo/schemas/shipment.xsd")),
     ("samples/order.json", include_str!("../../../assets/demo/samples/order.json")),
@@ -105,6 +106,6 @@ fn invite(folder: &Path, presence: Presence, aimed: &Options) -> Result<()> {
         say(format_args!("  {}", aimed.command(words).replacen("waybill", &program, 1)))?;
     }
     let sample = quoted(folder.join("samples/order.json"));
-    say(format_args!("  curl --data-binary @{sample} {}/orders", local_url(presence.listen)))?;
+    say(format_args!("  curl --data-binary @{sample} {}/orders", presence.url(presence.listen)))?;
     say("\nCtrl-C stops it and removes the folder.")
 }
