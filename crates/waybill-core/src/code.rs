@@ -41,6 +41,7 @@ pub const SUSPENDED_BY_SCRIPT: &str = "0xE0B00206";
 
 pub const UNCONSUMED: &str = "0xC0C01B4C";
 pub const REPLAY_DIFFERS: &str = "0xE0B00207";
+pub const TERMINATED: &str = "0xE0B00209";
 pub const DELIVERY_ABANDONED: &str = "0xE0B00208";
 
 pub const UNKNOWN_PARTY: &str = "0xC0C0165C";

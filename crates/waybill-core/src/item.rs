@@ -196,6 +196,7 @@ impl Item {
     /// Whether later items with its order's key must wait for it.
     pub fn holds_up_its_key(&self) -> bool {
         self.kind == Kind::Message
+            && self.resume != Some(ResumePoint::Route)
             && self.state.is_open()
             && self.state != State::Held
             && self.resume.is_some()

@@ -23,7 +23,7 @@ pub use engine::{Engine, Wiring};
 pub use error::Error;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::{
-    Action, Edit, FailureView, HistoryEntry, ItemDetail, ItemView, LocationView, PortView, Report,
-    Selection, Sight, StatusView, SwitchVerb,
+    Action, Edit, FailureView, HistoryEntry, InstanceView, ItemDetail, ItemView, LocationView,
+    PortView, Report, ScriptView, Selection, Sight, StatusView, StepView, SwitchVerb,
 };
 pub use plan::{Formats, Parts, Position, check};

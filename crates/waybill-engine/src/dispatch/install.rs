@@ -79,7 +79,7 @@ pub(crate) fn adopt(
 fn stranded(plan: &Plan, previous: &Registry, tallies: Vec<(Tally, u64)>) -> Vec<Problem> {
     let mut open: BTreeMap<(&str, &str, Option<&str>), u64> = BTreeMap::new();
     for (tally, count) in
-        tallies.iter().filter(|(tally, _)| tally.state.is_open() && tally.kind == Kind::Message)
+        tallies.iter().filter(|(tally, _)| tally.state.is_open() && tally.kind != Kind::Report)
     {
         let location = match plan.owner(tally.queue) {
             None => None,

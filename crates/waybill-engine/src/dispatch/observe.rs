@@ -124,14 +124,18 @@ impl Hub {
     /// The transaction changed nothing, so the attempts that it would have recorded are not made.
     pub(super) fn retract(&mut self, transaction: Transaction) {
         for change in transaction.changes {
-            let Change::Item { to: Some(item), .. } = change else { continue };
+            let Change::Item { from, to: Some(item) } = change else { continue };
             let Some(lane) = self.lanes.get_mut(&item.queue) else { continue };
             if item.state == State::Active {
                 self.claimed.remove(&item.id);
                 lane.claiming -= 1;
             }
             // The item may have changed under a follower in memory, or under the holder of its key.
-            let held = !lane.running.contains(&item.id)
+            // An attempt whose outcome did not count keeps its key until it is taken back, or a follower would pass it.
+            let ends_attempt = from.is_some_and(|slot| slot.tally.state == State::Active)
+                && item.state != State::Active;
+            let held = !ends_attempt
+                && !lane.running.contains(&item.id)
                 && !lane.leases.holds(item.id)
                 && lane.turns.release(item.id);
             if item.state == State::Active || held {

@@ -13,7 +13,7 @@ impl Hub {
         let store = &*self.shared.store;
         let mut active = std::collections::BTreeMap::new();
         for (tally, count) in store.tallies()? {
-            if tally.state == State::Active && tally.kind == Kind::Message {
+            if tally.state == State::Active && tally.kind != Kind::Report {
                 *active.entry(tally.queue).or_insert(0) += count as usize;
             }
         }
@@ -67,7 +67,7 @@ impl Hub {
             item.interruptions = item.interruptions.saturating_add(1);
             if charged && let Ok(Some(message)) = self.shared.store.message(item.message.key()) {
                 let stage = match self.plan.owner(item.queue) {
-                    Some(Owner::Application(_)) => Stage::Play,
+                    Some(Owner::Application(_) | Owner::Orchestration(_)) => Stage::Play,
                     Some(Owner::Receive(_)) => Stage::Disassemble,
                     _ => Stage::Transmit,
                 };

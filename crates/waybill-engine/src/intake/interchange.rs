@@ -198,7 +198,12 @@ impl<'a, 'b> Interchange<'a, 'b> {
                 self.draft.publish(message, &audience)?;
                 self.tally.published += 1;
             }
-            Outcome::Consumed => self.consume(message, sole),
+            Outcome::Consumed => {
+                let item = Item::new(&message, self.inlet.queue, self.draft.now);
+                let why = "a script in the response's pipeline consumed it";
+                self.draft.abandon(self.awaited_by.filter(|_| sole), &item, &message, why)?;
+                self.consume(message, sole)
+            }
             Outcome::Failed(failed) => self.park(message, *failed, sole)?,
         }
         if sole { Ok(()) } else { self.staging.note(self.draft, size) }

@@ -1,5 +1,6 @@
 //! What `resume`, `move` and `terminate` share: choosing items, and changing each in a transaction of its own.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -8,11 +9,12 @@ use waybill_core::store::{self, Reader};
 use waybill_core::{Item, ItemId, Place, QueueId, Time};
 
 use super::show::items_named;
-use super::{Edit, ItemView, Selection, move_to, resume, terminate};
+use super::{Edit, ItemView, Selection, instance, move_to, resume, terminate};
 use crate::commit::{BULK, NotCommitted};
 use crate::plan::Plan;
 use crate::publish::Draft;
 use crate::shared::Shared;
+use crate::targets::rehearse_upgrade;
 use crate::{Engine, Error};
 
 const SAMPLE: usize = 10;
@@ -22,8 +24,15 @@ const TRIES: usize = 5;
 #[derive(Clone, Debug)]
 pub enum Action {
     Resume,
-    Move { to: String, edit: Edit },
-    Terminate { purge: bool },
+    /// Resumes an orchestration's instance on the current script, unless its replay would differ.
+    Upgrade,
+    Move {
+        to: String,
+        edit: Edit,
+    },
+    Terminate {
+        purge: bool,
+    },
 }
 
 /// What a verb would do to a selection.
@@ -48,8 +57,23 @@ impl Action {
     fn objection(&self, plan: &Plan, item: &Item) -> Option<&'static str> {
         match self {
             Action::Resume => resume::objection(item),
+            Action::Upgrade => instance::objection_to_upgrade(item),
             Action::Move { .. } => move_to::objection(plan, item),
             Action::Terminate { .. } => terminate::objection(item),
+        }
+    }
+
+    /// An objection that takes work to find.
+    fn refusal(
+        &self,
+        shared: &Arc<Shared>,
+        plan: &Arc<Plan>,
+        item: &Item,
+    ) -> store::Result<Option<String>> {
+        if matches!(self, Action::Upgrade) {
+            rehearse_upgrade(shared, plan, item)
+        } else {
+            Ok(None)
         }
     }
 
@@ -60,6 +84,7 @@ impl Action {
     fn apply(&self, draft: &mut Draft, item: Item, by: SmolStr) -> store::Result<()> {
         match self {
             Action::Resume => draft.resume(item, by),
+            Action::Upgrade => draft.upgrade(item, by),
             Action::Move { to, edit } => draft.move_to(item, to, edit, by),
             Action::Terminate { purge } => draft.terminate(item, by, *purge),
         }
@@ -117,6 +142,11 @@ impl Engine {
                 return Err(Error::Conflict(format!("{id} is {}: {}", state.as_str(), why[0])));
             }
             let applicable = items.iter().filter(|item| action.objection(&plan, item).is_none());
+            for item in applicable.clone() {
+                if let Some(why) = action.refusal(&self.shared, &plan, item)? {
+                    return Err(Error::Conflict(format!("{id} cannot be upgraded: {why}")));
+                }
+            }
             bookmarks.extend(applicable.filter(|item| seen.insert(item.id)).map(Bookmark::of));
         }
         match act(&self.shared, action, &bookmarks, rate, by)? {
@@ -147,7 +177,7 @@ impl Engine {
 }
 
 fn act(
-    shared: &Shared,
+    shared: &Arc<Shared>,
     action: &Action,
     bookmarks: &[Bookmark],
     rate: Option<f64>,
@@ -175,7 +205,7 @@ fn act(
 
 /// Leaves in `bookmarks` those that met a conflict.
 fn act_once(
-    shared: &Shared,
+    shared: &Arc<Shared>,
     action: &Action,
     bookmarks: &mut Vec<Bookmark>,
     by: &str,
@@ -190,6 +220,7 @@ fn act_once(
     for bookmark in bookmarks.drain(..) {
         if let Some(item) =
             bookmark.find(&*shared.scanner)?.filter(|item| action.objection(&plan, item).is_none())
+            && action.refusal(shared, &plan, &item)?.is_none()
         {
             action.apply(&mut draft, item, by.into())?;
             submissions.push(draft.take());

@@ -15,7 +15,7 @@ pub struct Selection {
     pub state: Option<State>,
     /// A port, or one of an application's queues.
     pub queue: Option<String>,
-    /// Messages, unless this asks for reports.
+    /// Messages and instances, unless this names one kind.
     pub kind: Option<Kind>,
     pub code: Option<String>,
     /// What was received, or last failed, at or after this time.
@@ -123,7 +123,7 @@ impl Selection {
     fn takes(&self, plan: &Plan, tally: &Tally) -> bool {
         let state = plan.shown_state(tally.queue, tally.state);
         let label = if state.is_open() { tally.label.as_str() } else { "" };
-        tally.kind == self.kind.unwrap_or_default()
+        self.kind.map_or(tally.kind != Kind::Report, |kind| kind == tally.kind)
             && self.state.map_or(state.is_open(), |wanted| wanted == state)
             && self
                 .queue

@@ -3,6 +3,7 @@
 mod act;
 mod events;
 mod groups;
+mod instance;
 mod list;
 mod move_to;
 mod pages;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use act::{Action, Report};
 pub(crate) use groups::release_held;
+pub use instance::{InstanceView, ScriptView, StepView};
 pub use list::Selection;
 pub use move_to::Edit;
 pub(crate) use move_to::leave_removed_queues;

@@ -21,7 +21,7 @@ pub(super) fn objection(item: &Item) -> Option<&'static str> {
 
 impl Draft<'_> {
     /// The same id, fresh retries, from where it stopped.
-    pub(super) fn resume(&mut self, mut item: Item, by: SmolStr) -> Result<()> {
+    pub(crate) fn resume(&mut self, mut item: Item, by: SmolStr) -> Result<()> {
         item.trail.push(self.now, Happening::Resumed { by: by.clone() });
         if item.state == State::Dead {
             let input_queue = self.plan.queue_name(item.queue, "");

@@ -1,13 +1,32 @@
 use waybill_core::store::Reader;
-use waybill_core::{Body, Item, ItemId, Message, MessageId};
+use waybill_core::{Body, Identity, Item, ItemId, Kind, Message, MessageId};
 
-use super::{ItemDetail, Sight};
+use super::{InstanceView, ItemDetail, Sight};
+use crate::targets::Record;
 use crate::{Engine, Error};
 
 impl Engine {
     pub fn show(&self, id: &str, sight: &Sight) -> Result<ItemDetail, Error> {
         let (item, message) = self.item_and_message(id)?;
-        Ok(ItemDetail::new(&self.shared.plan(), &item, message.ok().flatten().as_ref(), sight))
+        let (plan, is_instance) = (self.shared.plan(), item.kind == Kind::Orchestration);
+        let record =
+            is_instance.then(|| Record::read(&*self.shared.scanner, item.id).ok()).flatten();
+        // An instance's errors may quote any message that it has read, and not only its first.
+        let is_open = !is_instance
+            || record.as_ref().map_or_else(
+                || sight.opens_any(item.sealed),
+                |record| {
+                    sight.opens(&Identity {
+                        certificates: record.certificates.clone(),
+                        ..Identity::default()
+                    })
+                },
+            );
+        let sight = if is_open { sight } else { &Sight::Outline };
+        Ok(ItemDetail {
+            instance: record.map(|record| InstanceView::new(&plan, &item, record)),
+            ..ItemDetail::new(&plan, &item, message.ok().flatten().as_ref(), sight)
+        })
     }
 
     /// The stored bytes, or with `original` the bytes as they were received.

@@ -23,7 +23,7 @@ pub struct StatusView {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PortView {
-    /// `receive_port`, `send_port`, `send_port_group` or `application`.
+    /// `receive_port`, `send_port`, `send_port_group`, `application` or `orchestration`.
     pub kind: SmolStr,
     pub state: Position,
     /// Its names under `queues`, in the order that a message meets them.
@@ -47,6 +47,7 @@ impl Engine {
             let (kind, queues) = match &queue.owner {
                 Owner::Receive(_) => ("receive_port", vec![queue.name.clone()]),
                 Owner::Send(_) => ("send_port", vec![queue.name.clone()]),
+                Owner::Orchestration(_) => ("orchestration", vec![queue.name.clone()]),
                 Owner::Group(_) => ("send_port_group", Vec::new()),
                 Owner::Application(application) => (
                     "application",
@@ -65,7 +66,7 @@ impl Engine {
             let Some(queue) = plan.queues.get(&tally.queue) else { continue };
             match tally.kind {
                 Kind::Report => status.reports += if tally.state.is_open() { count } else { 0 },
-                Kind::Message => {
+                Kind::Message | Kind::Orchestration => {
                     // Only open items are on a retry queue or the dead queue: the closed ones count for their application.
                     let name = if tally.state.is_open() {
                         queue.labelled_name(&tally.label)

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{find_location, groups};
+use super::{find_location, groups, instance};
 use crate::plan::{Owner, Plan, Switch};
 use crate::{Engine, Error, Position};
 
@@ -46,6 +46,12 @@ impl Engine {
         {
             return Err(Error::Conflict(why));
         }
+        if let Some(queue) = plan.named(name)
+            && let Some(why) =
+                instance::objection_to_switch(&*self.shared.scanner, queue, position)?
+        {
+            return Err(Error::Conflict(why));
+        }
         let mut registry = control.registry.clone();
         registry.choose(owner, location, switch, position);
         self.shared.commit_unguarded(registry.saving(self.shared.ids.number()?))?;
@@ -65,7 +71,10 @@ fn find<'a>(plan: &'a Plan, name: &str) -> Result<Found<'a>, Error> {
             owner: &queue.name,
             location: "",
             switch: &queue.switch,
-            subscribes: matches!(queue.owner, Owner::Send(_) | Owner::Group(_)),
+            subscribes: matches!(
+                queue.owner,
+                Owner::Send(_) | Owner::Group(_) | Owner::Orchestration(_)
+            ),
         });
     }
     let location = match (
@@ -76,7 +85,7 @@ fn find<'a>(plan: &'a Plan, name: &str) -> Result<Found<'a>, Error> {
         (None, [only]) => only,
         (None, []) => {
             return Err(Error::NotFound(format!(
-                "there is no port, location or application named {name:?}"
+                "there is no port, location, application or orchestration named {name:?}"
             )));
         }
         (None, [first, ..]) => {

@@ -8,7 +8,7 @@ use waybill_core::{
     State, Time,
 };
 
-use super::Sight;
+use super::{InstanceView, Sight};
 use crate::plan::Plan;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +59,9 @@ pub struct ItemDetail {
     pub has_body: bool,
     pub context: Box<RawValue>,
     pub history: Vec<HistoryEntry>,
+    /// For an open instance of an orchestration.
+    #[serde(flatten)]
+    pub instance: Option<InstanceView>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -170,6 +173,7 @@ impl ItemDetail {
             has_body: message.is_some(),
             context: to_raw_value(&context.view()).expect("a context is plain data"),
             history,
+            instance: None,
         }
     }
 }

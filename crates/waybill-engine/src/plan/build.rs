@@ -52,6 +52,7 @@ impl Plan {
             .applications
             .iter()
             .for_each(|(name, application)| builder.application(name, application));
+        config.orchestrations.iter().for_each(|(name, each)| builder.orchestration(name, each));
         if builder.problems.iter().any(Problem::is_error) {
             return Err(builder.problems);
         }

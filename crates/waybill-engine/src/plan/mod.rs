@@ -3,6 +3,7 @@
 mod application;
 mod build;
 mod inlet;
+mod orchestration;
 mod parts;
 mod queue;
 mod receive;
@@ -22,6 +23,7 @@ use waybill_core::{Catalog, QueueId};
 
 pub(crate) use application::{Application, DEAD_QUEUE};
 pub(crate) use inlet::Inlet;
+pub(crate) use orchestration::Orchestration;
 pub use parts::{Formats, Parts};
 pub(crate) use queue::{Grants, Hours, Owner, Pace, Queue, Target};
 pub(crate) use receive::{Location, ReceivePort};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use waybill_config::{
     Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport,
 };
+use waybill_core::orchestration::Workflow;
 use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Stage, Step};
 
 /// The adapters, formats and script host that the binary hands the engine. Only `prepare` has effects.
@@ -17,6 +18,7 @@ pub trait Parts: Send + Sync {
         catalog: &Arc<Catalog>,
     ) -> Result<Arc<dyn Destination>, Problem>;
     fn script(&self, path: &Path, limits: &Scripts) -> Result<Arc<dyn Script>, Problem>;
+    fn orchestration(&self, path: &Path, limits: &Scripts) -> Result<Arc<dyn Workflow>, Problem>;
     /// Readies the world for a configuration that is about to run.
     fn prepare(&self, config: &Config) -> Vec<Problem>;
 }

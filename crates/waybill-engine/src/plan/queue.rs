@@ -3,10 +3,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use smol_str::SmolStr;
 use waybill_core::{
-    Context, Destination, Item, Message, Order, QueueId, ResumePoint, Script, Time, Window,
+    Context, Destination, Identity, Item, Message, Order, QueueId, ResumePoint, Script, Time,
+    Window,
 };
 
-use super::{Application, Inlet, ReceivePort, SendPort, Switch};
+use super::{Application, Inlet, Orchestration, ReceivePort, SendPort, Switch};
 
 const DEFAULT_PRIORITY: u8 = 5;
 
@@ -40,6 +41,7 @@ pub(crate) enum Owner {
     /// A group only subscribes. Its members' queues get the items.
     Group(Arc<[QueueId]>),
     Application(Arc<Application>),
+    Orchestration(Arc<Orchestration>),
 }
 
 #[derive(Clone)]
@@ -65,6 +67,11 @@ pub(crate) struct Hours {
 impl Grants {
     pub fn new(body: bool, certificates: &[String]) -> Self {
         Grants { body, certificates: certificates.iter().map(SmolStr::from).collect() }
+    }
+
+    /// One who gets no bodies needs no certificate.
+    pub fn allow(&self, identity: &Identity) -> bool {
+        !self.body || identity.is_open_to(&self.certificates)
     }
 }
 
@@ -120,6 +127,7 @@ impl Queue {
     pub fn order(&self, context: &Context) -> Option<Order> {
         match &self.owner {
             Owner::Send(port) => Some(port.ordering.as_ref()?.order(context)),
+            Owner::Orchestration(orchestration) => orchestration.order(context),
             _ => None,
         }
     }

@@ -98,7 +98,7 @@ impl Plan {
         if queue.switch.get() == Position::Unenlisted {
             return;
         }
-        if queue.grants.body && !identity.is_open_to(&queue.grants.certificates) {
+        if !queue.grants.allow(identity) {
             audience.refused = true;
             return;
         }

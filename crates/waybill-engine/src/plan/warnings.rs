@@ -54,6 +54,7 @@ fn publishes_by_script(owner: &Owner) -> bool {
             port.outlet.has_scripts || port.inlet.iter().any(|inlet| inlet.pipeline.has_scripts)
         }
         Owner::Group(_) => false,
+        Owner::Orchestration(_) => true,
         Owner::Application(application) => {
             let mut targets = application
                 .components

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use waybill_core::acknowledgement::acknowledgement;
 use waybill_core::error_report::Site;
 use waybill_core::store::Result;
-use waybill_core::{Failure, Item, Message, Origin, QueueId, ReplyTo, Stage, code};
+use waybill_core::{Failure, Item, Message, Order, Origin, QueueId, ReplyTo, Stage, code};
 
 use super::{Draft, Parking};
 use crate::intake::Answer;
-use crate::plan::SendPort;
+use crate::plan::{Owner, SendPort};
 
 pub(crate) fn caller_gone() -> Failure {
     let why = "the caller is no longer waiting: it timed out, went away, or already has an answer";
@@ -19,14 +19,20 @@ pub(crate) fn caller_gone() -> Failure {
 impl Draft<'_> {
     /// Sends a response on its way to the request's sender.
     pub fn respond(&mut self, to: ReplyTo, response: &Message, from: QueueId) -> Result<()> {
-        let ReplyTo::Caller { port, .. } = to;
+        let (port, order) = match to {
+            ReplyTo::Caller { port, .. } => (port, None),
+            // An instance takes its answers one at a time.
+            ReplyTo::Instance { instance, .. } => {
+                (instance.first_queue(), Some(Order { key: instance.0, ticket: None }))
+            }
+        };
         // Where a reload has just removed the port, its caller has gone with it.
         let reply = Message { id: self.new_id()?, reply_to: Some(to), ..response.clone() };
         if self.plan.owner(port).is_none() {
             let parking = Parking::suspending(from, caller_gone(), None);
             return self.park(reply, parking, None).map(drop);
         }
-        let item = Item::new(&reply, port, self.now);
+        let item = Item { order, ..Item::new(&reply, port, self.now) };
         self.transaction.insert(Arc::new(reply), [item].into_iter());
         Ok(())
     }
@@ -40,7 +46,10 @@ impl Draft<'_> {
         failure: Option<&Failure>,
     ) -> Result<()> {
         // A two-way port's success is told by its response, and a one-way port owes a caller nothing.
-        let waiting = sent.reply_to.filter(|_| port.inlet.is_some() && failure.is_some());
+        let waiting = sent.reply_to.filter(|to| match to {
+            ReplyTo::Caller { .. } => port.inlet.is_some() && failure.is_some(),
+            ReplyTo::Instance { .. } => port.inlet.is_none() || failure.is_some(),
+        });
         self.tell_outcome(waiting, port.site(item.progress.leg), item, sent, failure)
     }
 
@@ -58,16 +67,43 @@ impl Draft<'_> {
             return Ok(());
         }
         let message = acknowledgement(sent, item, failure, site, self.new_id()?, self.now);
-        if let Some(to) = waiting {
-            self.hand_to_caller(to, Answer::nack(&message))?;
+        match waiting {
+            Some(to @ ReplyTo::Caller { .. }) => self.hand_to_caller(to, Answer::nack(&message))?,
+            Some(to @ ReplyTo::Instance { .. }) => self.respond(to, &message, item.queue)?,
+            None => {}
         }
         let audience = self.plan.acknowledgement_audience(&message.context, &message.identity);
         if is_subscribed { self.publish(message, &audience) } else { Ok(()) }
     }
 
+    /// Gives a NACK to an instance that would otherwise wait for ever on a port's item, which ends without failing.
+    pub fn abandon(
+        &mut self,
+        waiting: Option<ReplyTo>,
+        item: &Item,
+        sent: &Message,
+        why: &str,
+    ) -> Result<()> {
+        let (Some(to @ ReplyTo::Instance { .. }), Some(Owner::Send(port))) =
+            (waiting, self.plan.owner(item.queue))
+        else {
+            return Ok(());
+        };
+        let failure = Failure::permanent(code::DELIVERY_ABANDONED, Stage::Transmit, why);
+        let nack = acknowledgement(
+            sent,
+            item,
+            Some(&failure),
+            port.site(item.progress.leg),
+            self.new_id()?,
+            self.now,
+        );
+        self.respond(to, &nack, item.queue)
+    }
+
     /// The caller gets the answer once this transaction is on disk.
     pub fn hand_to_caller(&mut self, to: ReplyTo, answer: Answer) -> Result<()> {
-        let ReplyTo::Caller { request, remembered, .. } = to;
+        let ReplyTo::Caller { request, remembered, .. } = to else { return Ok(()) };
         if remembered {
             self.transaction.changes.extend(answer.remembering(self.shared, request)?);
         }

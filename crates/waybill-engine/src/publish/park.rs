@@ -157,7 +157,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub(super) fn note_failure(&self, item: &mut Item, failure: Failure) {
+    pub fn note_failure(&self, item: &mut Item, failure: Failure) {
         item.in_doubt |= failure.class == Class::InDoubt;
         item.trail
             .push(self.now, Happening::Failed { attempt: item.attempts, failure: failure.clone() });
@@ -192,7 +192,7 @@ impl Draft<'_> {
         self.suspend(item, Some(message))
     }
 
-    pub(super) fn suspend(&mut self, item: &mut Item, message: Option<&Message>) -> Result<()> {
+    pub fn suspend(&mut self, item: &mut Item, message: Option<&Message>) -> Result<()> {
         self.drop_prepared(item);
         item.set_aside(State::Suspended, self.now);
         item.trail.push(self.now, Happening::Suspended);

@@ -1,5 +1,6 @@
 //! Making one attempt, off the hub's thread, and turning its outcome into a transaction.
 
+mod orchestration;
 mod outlet;
 mod playback;
 mod player;
@@ -25,6 +26,7 @@ use crate::plan::{Owner, Queue};
 use crate::publish::{Draft, promoted_only};
 use crate::shared::Shared;
 
+pub(crate) use orchestration::{Record, Scripts, rehearse_upgrade};
 pub(crate) use playback::{MAX_CALL_LIST, not_handled};
 pub(crate) use scope::Effects;
 pub(crate) use worker::{SCRIPT_STACK, Worker};
@@ -43,6 +45,7 @@ pub(crate) fn start(shared: &Arc<Shared>, queue: &Queue, item: Item, message: Ar
         Owner::Send(port) if is_delivery => attempt.send(port.clone(), queue.grants.body),
         Owner::Receive(port) if is_delivery => attempt.reply(port.clone()),
         Owner::Application(application) if is_delivery => attempt.play_in(application),
+        Owner::Orchestration(home) if is_delivery => attempt.orchestrate(home.clone()),
         _ => {
             let inlet = queue.inlet(&attempt.item.label).cloned();
             attempt.reprocess(inlet);

@@ -14,6 +14,7 @@ use waybill_core::{
 
 use super::{Attempt, Effects, Worker, panicked};
 use crate::plan::{Pipeline, PlannedStep};
+use crate::shared::Shared;
 
 pub(super) enum Prepared {
     Ready(Message),
@@ -64,33 +65,36 @@ impl Attempt {
                 .any(|entry| matches!(entry.what, Happening::Resumed { .. })),
             attempt: item.attempts,
         };
-        let mut outlet = Outlet {
-            passage,
-            effects: effects.clone(),
-            blobs: shared.store.blobs(),
-            result: None,
-            suspended: false,
-        };
-        let document = Document {
-            context: message.context.clone(),
-            body: message.body.clone(),
-            extracted: false,
-        };
-        let ran = catch_unwind(AssertUnwindSafe(|| {
-            Link { rest: &pipeline.steps, outlet: &mut outlet }.emit(document)
-        }));
-        let prepared = match (ran.unwrap_or_else(|_| Err(panicked(Stage::Assemble))), outlet.result)
-        {
-            (Err(failure), _) => Prepared::Failed {
-                failure: Failure { class: Class::Permanent, ..failure },
-                commits: outlet.suspended,
-            },
-            (Ok(()), Some(Document { context, body, .. })) => {
-                Prepared::Ready(Message { context, body, original: None, ..message.clone() })
-            }
-            (Ok(()), None) => Prepared::Consumed,
-        };
-        (prepared, effects)
+        (pass(&pipeline.steps, message, passage, &effects, shared), effects)
+    }
+}
+
+pub(super) fn pass(
+    rest: &[PlannedStep],
+    message: &Message,
+    passage: Passage,
+    effects: &Rc<RefCell<Effects>>,
+    shared: &Shared,
+) -> Prepared {
+    let mut outlet = Outlet {
+        passage,
+        effects: effects.clone(),
+        blobs: shared.store.blobs(),
+        result: None,
+        suspended: false,
+    };
+    let document =
+        Document { context: message.context.clone(), body: message.body.clone(), extracted: false };
+    let ran = catch_unwind(AssertUnwindSafe(|| Link { rest, outlet: &mut outlet }.emit(document)));
+    match (ran.unwrap_or_else(|_| Err(panicked(Stage::Assemble))), outlet.result) {
+        (Err(failure), _) => Prepared::Failed {
+            failure: Failure { class: Class::Permanent, ..failure },
+            commits: outlet.suspended,
+        },
+        (Ok(()), Some(Document { context, body, .. })) => {
+            Prepared::Ready(Message { context, body, original: None, ..message.clone() })
+        }
+        (Ok(()), None) => Prepared::Consumed,
     }
 }
 

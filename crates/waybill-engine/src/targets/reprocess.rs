@@ -36,6 +36,14 @@ fn route_again(draft: &mut Draft, mut item: Item, mut message: Message) -> Resul
     let audience = draft.plan.audience(&message.context, &message.identity);
     let parking = match retyped {
         Ok(()) if audience.handles => {
+            // Its own queue may be among them, and one message has one item there.
+            if audience
+                .subscribers
+                .iter()
+                .any(|subscriber| subscriber.queue == item.id.first_queue())
+            {
+                message.id = draft.new_id()?;
+            }
             draft.publish(message, &audience)?;
             return draft.succeed(item, None, Default::default);
         }

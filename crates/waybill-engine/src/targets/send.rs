@@ -63,7 +63,15 @@ impl Attempt {
                 let commits = !matches!(prepared, Prepared::Failed { commits: false, .. });
                 match prepared {
                     Prepared::Ready(ready) => keep_prepared(draft, item, ready)?,
-                    Prepared::Consumed => draft.consume(item),
+                    Prepared::Consumed => {
+                        draft.abandon(
+                            cause.reply_to,
+                            &item,
+                            cause,
+                            "a script in its send pipeline consumed it",
+                        )?;
+                        draft.consume(item)
+                    }
                     Prepared::Failed { failure, .. } => draft.fail(item, cause, failure)?,
                 }
                 effects.borrow_mut().add_to(draft, cause, commits)?;
