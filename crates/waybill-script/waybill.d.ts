@@ -35,6 +35,39 @@ declare namespace Waybill {
     split(parts: Iterable<unknown>): void;
   }
 
+  /** `"30s"`, `"2d"`, `"1h30m"`, a number of milliseconds, or the time itself. */
+  type When = string | number | Date;
+
+  /** The first argument of an orchestration. Where a message is taken, so is a bare body. */
+  interface OrchestrationContext extends Omit<Context, "component" | "attempt"> {
+    readonly message: EditableMessage;
+    /** The id that `waybill show` takes. */
+    readonly instanceId: string;
+    /** With `notify: "transmitted"` it waits for the port, and throws DeliveryFailure on a NACK. */
+    send(port: string, message: unknown, options?: PublishOptions & { notify?: "accepted" | "transmitted"; timeout?: When }): Promise<void>;
+    /** Gives the response of a two-way send port, or throws DeliveryFailure. */
+    request(port: string, message: unknown, options?: PublishOptions & { timeout?: When }): Promise<EditableMessage>;
+    /** The next message with this instance's `correlate` values. Throws TimeoutError. */
+    receive(options?: { timeout?: When }): Promise<EditableMessage>;
+    /** Answers a two-way receive port's request: `to`, or else the one that has waited longest. */
+    reply(message: unknown, options?: PublishOptions & { to?: Message }): Promise<void>;
+    sleep(until: When): Promise<void>;
+    /** Gives the message to another orchestration, and does not wait for it. */
+    start(orchestration: string, message: unknown, options?: PublishOptions): Promise<void>;
+    /** Applies one of the orchestration's `maps`, by its file's name or by the message's type. Throws MapFailure. */
+    map(name: string, message: unknown): Promise<EditableMessage>;
+    map(message: unknown): Promise<EditableMessage>;
+    /** If the body throws or times out, the scopes that completed inside it are compensated, last first. */
+    scope<T>(body: () => T | Promise<T>, options?: { compensate?: (result: T) => unknown; timeout?: When }): Promise<T>;
+    /** Compensates the scopes that have completed inside the current one. */
+    compensate(): Promise<void>;
+    /** Goes on when an operator resumes the instance. The reason is logged: keep data out of it. */
+    suspend(reason?: string): Promise<void>;
+    terminate(reason?: string): never;
+    /** Runs the function again on this message, as the same instance, with an empty journal. */
+    continueAs(message: unknown, options?: PublishOptions): never;
+  }
+
   type PropertyValue = string | number | bigint | boolean | Date | null | undefined;
 
   interface EditableMessage extends Message {
@@ -109,6 +142,23 @@ declare class PermanentError extends Error {
   constructor(message?: string, options?: { code?: string; cause?: unknown });
   code?: string;
 }
+
+/** In orchestrations: a send or request has finally failed. */
+declare class DeliveryFailure extends Error {
+  code: string;
+  port: string;
+  /** The id of the port's item, if the message got that far. */
+  item: string | null;
+  nack?: Waybill.EditableMessage;
+}
+
+/** In orchestrations: `ctx.map` has failed. */
+declare class MapFailure extends Error {
+  code: string;
+}
+
+/** In orchestrations: a `timeout` has passed. */
+declare class TimeoutError extends Error {}
 
 // Declared so as to merge with the DOM's and Node's types.
 interface Console {

@@ -30,6 +30,8 @@ pub struct ActRequest {
     pub set: BTreeMap<String, String>,
     /// For `terminate`: removes the body at once.
     pub purge: bool,
+    /// For `resume`: moves an orchestration's instances to the current script.
+    pub upgrade: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

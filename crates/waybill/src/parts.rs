@@ -6,6 +6,7 @@ use std::sync::Arc;
 use waybill_config::{
     Config, FileSource, MapFile, Problem, ReceiveStep, Scripts, SendStep, Transport,
 };
+use waybill_core::orchestration::Workflow;
 use waybill_core::{Catalog, Definition, Destination, Map, Name, Script, Source, Stage, Step};
 use waybill_engine::{Formats, Parts};
 use waybill_formats::Schemas;
@@ -43,6 +44,10 @@ impl Parts for StandardParts {
 
     fn script(&self, path: &Path, settings: &Scripts) -> Result<Arc<dyn Script>, Problem> {
         waybill_script::load(path, limits(settings)).map_err(script_problem)
+    }
+
+    fn orchestration(&self, path: &Path, settings: &Scripts) -> Result<Arc<dyn Workflow>, Problem> {
+        waybill_script::orchestration(path, limits(settings)).map_err(script_problem)
     }
 
     fn prepare(&self, config: &Config) -> Vec<Problem> {

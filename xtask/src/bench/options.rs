@@ -49,6 +49,8 @@ pub(super) enum Row {
     Backlog,
     /// Recorded calls played by a script that writes state
     Script,
+    /// Instances that receive and send, and memory with a million waiting
+    Orchestration,
     /// CPU a message with 10 and with 10,000 subscriptions
     Subscriptions,
     /// From one folder to another

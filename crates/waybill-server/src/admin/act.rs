@@ -49,14 +49,18 @@ pub(super) async fn act(
 }
 
 fn action(verb: Verb, request: &ActRequest) -> Result<Action, Rejection> {
-    let ActRequest { to, body, set, purge, .. } = request;
+    let ActRequest { to, body, set, purge, upgrade, .. } = request;
     if verb != Verb::Move && (to.is_some() || body.is_some() || !set.is_empty()) {
         return Err(Rejection::bad_request("only `move` takes `to`, `body` and `set`"));
     }
     if verb != Verb::Terminate && *purge {
         return Err(Rejection::bad_request("only `terminate` takes `purge`"));
     }
+    if verb != Verb::Resume && *upgrade {
+        return Err(Rejection::bad_request("only `resume` takes `upgrade`"));
+    }
     Ok(match verb {
+        Verb::Resume if *upgrade => Action::Upgrade,
         Verb::Resume => Action::Resume,
         Verb::Terminate => Action::Terminate { purge: *purge },
         Verb::Move => Action::Move {

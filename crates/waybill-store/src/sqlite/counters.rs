@@ -82,7 +82,7 @@ pub fn tallies(db: &Connection) -> Outcome<Vec<(Tally, u64)>> {
         let [state, kind, ..] = key.to_le_bytes().map(usize::from);
         let (&state, &kind) = State::ALL
             .get(state)
-            .zip([Kind::Message, Kind::Report].get(kind))
+            .zip([Kind::Message, Kind::Report, Kind::Orchestration].get(kind))
             .ok_or_else(|| StoreError::Damaged("a tally has an unknown state or kind".into()))?;
         let label = row.get_ref(1)?.as_str()?.into();
         let tally = Tally { queue: QueueId((key >> 16) as u16), label, kind, state };

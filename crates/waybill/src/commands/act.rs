@@ -35,6 +35,15 @@ pub struct Items {
 }
 
 #[derive(Args)]
+pub struct Resume {
+    /// Move an orchestration's instances to the current script, unless their replay would differ
+    #[arg(long)]
+    upgrade: bool,
+    #[command(flatten)]
+    items: Items,
+}
+
+#[derive(Args)]
 pub struct Move {
     /// The queue to put them on
     #[arg(long, value_name = "QUEUE")]
@@ -87,15 +96,15 @@ impl Terminate {
     }
 }
 
-impl Items {
-    pub fn resume(self, options: &Options) -> Result<()> {
-        self.act(
-            &Verb { name: "resume", past: "Resumed", rest: "" },
-            ActRequest::default(),
-            options,
-        )
+impl Resume {
+    pub fn run(self, options: &Options) -> Result<()> {
+        let rest = if self.upgrade { " on the current script" } else { "" };
+        let request = ActRequest { upgrade: self.upgrade, ..ActRequest::default() };
+        self.items.act(&Verb { name: "resume", past: "Resumed", rest }, request, options)
     }
+}
 
+impl Items {
     fn act(self, verb: &Verb, request: ActRequest, options: &Options) -> Result<()> {
         let selection = self.ids.is_empty().then(|| Selection::from(self.selectors));
         if selection == Some(Selection::default()) && !self.all {

@@ -47,7 +47,7 @@ pub enum Command {
     /// Show an item with its context and history, or print its body
     Show(show::Show),
     /// Give suspended or dead items fresh retries, from where they stopped
-    Resume(act::Items),
+    Resume(act::Resume),
     /// Move an application's items to another queue
     Move(act::Move),
     /// Close open items without delivering them
@@ -81,7 +81,7 @@ impl Command {
             Command::Status => status::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
-            Command::Resume(items) => items.resume(options),
+            Command::Resume(resume) => resume.run(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),
             Command::Start(switch) => switch.run("start", options),

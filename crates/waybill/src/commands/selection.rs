@@ -19,8 +19,8 @@ pub struct Selectors {
     /// Items on this port or queue
     #[arg(long, value_name = "NAME")]
     queue: Option<String>,
-    /// Messages (the default), or routing failure reports
-    #[arg(long, value_parser = one_of::<Kind>(["message", "report"]))]
+    /// Only this kind; routing failure reports are otherwise left out
+    #[arg(long, value_parser = one_of::<Kind>(["message", "orchestration", "report"]))]
     kind: Option<Kind>,
     /// Items whose failure has this code
     #[arg(long)]

@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde::Deserialize;
 
 use serde_json::value::RawValue;
-use waybill_engine::{HistoryEntry, ItemView};
+use waybill_engine::{HistoryEntry, ItemView, ScriptView, StepView};
 use waybill_server::api::BodyQuery;
 
 use crate::cli::Options;
@@ -33,6 +33,9 @@ struct Detail {
     has_body: bool,
     context: Box<RawValue>,
     history: Vec<HistoryEntry>,
+    script: Option<ScriptView>,
+    #[serde(default)]
+    steps: Vec<StepView>,
 }
 
 impl Show {
@@ -52,6 +55,9 @@ impl Show {
             say(format_args!("\nContext\n{}", output::context(detail.context.get())?))?;
         }
         say(format_args!("\nHistory\n{}", detail.history()))?;
+        if !detail.steps.is_empty() {
+            say(format_args!("\nSteps\n{}", detail.steps()))?;
+        }
         let Detail { item, has_body, .. } = detail;
         let next = [
             (has_body, format!("show {} --body", item.id)),
@@ -62,6 +68,11 @@ impl Show {
         let next: Vec<String> = next.map(|(_, words)| options.command(words)).collect();
         if next.is_empty() { Ok(()) } else { say(format_args!("\nNext\n  {}", next.join("\n  "))) }
     }
+}
+
+fn place(script: &ScriptView) -> Option<String> {
+    let age = if script.current { "" } else { ", as it was when the instance started" };
+    Some(format!("{}:{}{age}", script.file.as_ref()?, script.line?))
 }
 
 impl Detail {
@@ -75,6 +86,7 @@ impl Detail {
             ("Location", item.location.as_ref().map(ToString::to_string)),
             ("Caller", self.caller.clone()),
             ("State", Some(format!("{}{doubt}", item.state.as_str()))),
+            ("Script", self.script.as_ref().and_then(place)),
             ("Attempts", Some(item.attempts.to_string())),
             ("Next try", item.due.map(local_time)),
             ("Failure", failure.map(output::failure)),
@@ -84,6 +96,14 @@ impl Detail {
         let mut table = Table::plain();
         for (label, fact) in facts {
             fact.into_iter().for_each(|fact| table.row([label, &fact]));
+        }
+        table
+    }
+
+    fn steps(&self) -> Table {
+        let mut table = Table::plain().indented().clipped();
+        for step in &self.steps {
+            table.row([local_time(step.time), step.action.to_string(), step.subject.to_string()]);
         }
         table
     }

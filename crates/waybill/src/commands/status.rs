@@ -7,10 +7,11 @@ use crate::cli::Options;
 use crate::client::Client;
 use crate::output::{self, Table, count, say, word};
 
-const KINDS: [(&str, &str); 3] = [
+const KINDS: [(&str, &str); 4] = [
     ("receive_port", "Receive ports"),
     ("send_port", "Send ports"),
     ("application", "Applications"),
+    ("orchestration", "Orchestrations"),
 ];
 
 pub fn run(options: &Options) -> Result<()> {

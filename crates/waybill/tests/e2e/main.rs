@@ -11,6 +11,7 @@ mod files;
 mod interchanges;
 mod large;
 mod lifecycle;
+mod orchestrations;
 mod pulling;
 mod queued;
 mod reloading;

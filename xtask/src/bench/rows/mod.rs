@@ -3,6 +3,7 @@
 mod backlog;
 mod end_to_end;
 mod files;
+mod orchestration;
 mod script;
 mod storm;
 mod subscriptions;
@@ -19,6 +20,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Storm => storm::table(bench).await,
         Row::Backlog => backlog::table(bench).await,
         Row::Script => script::table(bench).await,
+        Row::Orchestration => orchestration::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
         Row::Xml => xml::table(bench).await,

@@ -189,7 +189,7 @@ impl Turn<'_, '_> {
 
         self.item.kind = Kind::Orchestration;
         self.item.sealed |= !record.certificates.is_empty();
-        self.item.failure = None;
+        (self.item.failure, self.item.interruptions) = (None, 0);
         record.halted = matches!(end, End::Suspend(_) | End::Fail(_));
         self.conclude(&mut record, end)?;
         let Turn { draft, home, item, .. } = self;

@@ -1,7 +1,5 @@
 //! `examples/bank`, as its README runs it.
 
-use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use super::*;
@@ -20,17 +18,7 @@ fn python(broker: &Broker, args: &[&str]) -> Vec<String> {
 }
 
 fn start_bank() -> Broker {
-    let project = Project::empty();
-    for entry in
-        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/bank")).unwrap()
-    {
-        let entry = entry.unwrap();
-        if entry.path().is_file() {
-            fs::copy(entry.path(), project.path("").join(entry.file_name())).unwrap();
-        }
-    }
-    project.configure(project.read("waybill.yaml"));
-    project.start()
+    Project::example("bank").start()
 }
 
 // QC-12

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
@@ -33,6 +33,19 @@ impl Project {
     pub fn new(config: impl Display) -> Self {
         let project = Project::empty();
         project.configure(config);
+        project
+    }
+
+    /// A copy of the files of one of the examples.
+    pub fn example(name: &str) -> Self {
+        let (project, examples) =
+            (Project::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples"));
+        for entry in fs::read_dir(examples.join(name)).unwrap().map(Result::unwrap) {
+            if entry.path().is_file() {
+                fs::copy(entry.path(), project.path("").join(entry.file_name())).unwrap();
+            }
+        }
+        project.configure(project.read("waybill.yaml"));
         project
     }
 
