@@ -1,9 +1,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use parking_lot::Mutex;
 use smol_str::SmolStr;
 use waybill_config as settings;
-use waybill_core::{Body, Context, Failure, Message, Name, Order, QueueId, Stage, code, names};
+use waybill_core::{
+    Body, Context, Failure, ItemId, Message, Name, Order, QueueId, Stage, code, names,
+};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::build::Builder;
@@ -20,6 +24,8 @@ pub(crate) struct Orchestration {
     pub grants: Grants,
     pub scripts: Scripts,
     pub worker: Worker,
+    /// The instances for which a message waits, having lost to one of their turns.
+    pub contended: Mutex<HashSet<ItemId>>,
     maps: Vec<NamedMap>,
 }
 
@@ -113,6 +119,7 @@ impl Builder<'_> {
             grants: grants.clone(),
             scripts: Scripts::new(entry.queue, script),
             worker: Worker::default(),
+            contended: Mutex::default(),
             maps,
         }));
         let switch = Arc::new(entry.switch("", None, settings.state.into()));

@@ -93,6 +93,8 @@ fn many_sagas_that_are_killed_in_mid_turn_have_each_effect_once() {
             broker.count("work", "delivered");
             broker.restart();
         }
+        // A turn that two kills in a row found running alone has been taken for their cause.
+        broker.ok(&["resume", "--code", "0xE0B00005", "--yes"]);
         broker.count("out", "ready") == SAGAS as u64
     });
     assert_each_effect_once(&broker, SAGAS);

@@ -154,3 +154,27 @@ fn a_handler_reads_and_terminates_a_routing_failure_report() {
     broker.hear(&[r#"["{}","Order",true]"#]);
     assert!(broker.list(&["--kind", "report"]).is_empty());
 }
+
+// AMB-13
+#[test]
+fn what_an_instance_sends_after_reading_an_encrypted_message_needs_its_certificate() {
+    let config = Config::web("pipeline: [smime: { decrypt: [finance] }]")
+        .top("certificates: { finance: { cert: finance.pem, key: finance.key } }")
+        .top(&format!("orchestrations: {{ flow: {{ filter: {ALL}, script: flow.js, certificates: [finance] }} }}"))
+        .port("out", "exists Event.From", "pull: {}", "certificates: [finance]")
+        .pull("work", "exists Event.From");
+    let body = format!("await ctx.sleep(1); await ctx.send('work', message.text()){CATCH}");
+    let project = Project::new(config).with("flow.js", script(&body)).with("plain", "secret");
+    for arguments in [
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=finance -keyout finance.key -out finance.pem",
+        "smime -encrypt -binary -aes128 -in plain -out sealed finance.pem",
+    ] {
+        let mut openssl = std::process::Command::new("openssl");
+        let made = Output::of(openssl.args(arguments.split(' ')).current_dir(project.path("")));
+        assert_eq!(made.code, 0, "{}", made.stderr);
+    }
+    let broker = project.start();
+    assert_eq!(broker.post("/in", broker.read("sealed"))["status"], "published");
+    broker.hear(&["true work 0xC0C01680"]);
+    broker.assert_empty("work");
+}

@@ -124,3 +124,30 @@ fn a_subscriber_to_the_context_alone_gets_no_body() {
     broker.order("A", 0);
     broker.hear(&[r#"["","A"]"#]);
 }
+
+#[test]
+fn a_large_message_that_was_received_is_still_there_after_a_restart() {
+    let mut broker =
+        start("const large = await ctx.receive(); await ctx.receive(); await say(large);");
+    let large = json!({"id": "A", "padding": "x".repeat(2 << 20)}).to_string();
+    broker.order("A", 0);
+    broker.post("/in", large.clone());
+    broker.await_count("flow", "delivered", 1);
+    broker.restart();
+    broker.order("A", 1);
+    assert!(broker.take_one("out")["body"] == large);
+}
+
+#[test]
+fn each_line_of_a_batch_is_an_instance_and_their_state_is_serializable() {
+    let config = Config::web("pipeline: [lines: {}]")
+        .top(&format!("orchestrations: {{ flow: {{ filter: {ALL}, script: flow.js }} }}"))
+        .pull("out", "exists Event.From");
+    let body = "await ctx.sleep(1); const n = ctx.state.get('n') ?? 0; ctx.state.set('n', n + 1); await say(n);";
+    let broker = Project::new(config).with("flow.js", script(body)).start();
+    broker.post("/in", numbered_lines(2000));
+    let mut counted: Vec<u32> =
+        bodies(&broker.take("out", 2000)).iter().map(|n| n.parse().unwrap()).collect();
+    counted.sort_unstable();
+    assert_eq!(counted, (0..2000).collect::<Vec<_>>());
+}

@@ -1,5 +1,7 @@
 //! The native functions behind `ctx`. js/context.js checks their arguments and gives them their shape.
 
+mod messages;
+
 use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
@@ -12,12 +14,13 @@ use rquickjs::function::Func;
 use rquickjs::{Ctx, Error, Exception, IntoJs, Object, Result, TypedArray, Value};
 use smol_str::SmolStr;
 use waybill_core::orchestration::Begun;
-use waybill_core::{Call, Catalog, Context, Message, NewBody, Publication, Scope};
+use waybill_core::{Call, Catalog, Message, NewBody, Publication, Scope};
 
 use crate::log::Log;
 use crate::orchestration::{Running, operation};
-use crate::sketch::{EditRow, copy_bytes, edit, new_body};
+use crate::sketch::{copy_bytes, new_body};
 use crate::watch::Watch;
+use messages::decode;
 
 /// About what the transaction spends on an effect, beyond its text.
 const EFFECT_OVERHEAD: usize = 128;
@@ -274,17 +277,6 @@ impl Host {
         })
     }
 
-    /// The value as the property will hold it.
-    fn check_edit<'js>(&self, ctx: Ctx<'js>, row: EditRow) -> Result<Value<'js>> {
-        let edit = edit(row);
-        let Some(catalog) = self.with(&ctx, |open| Ok(open.visit.catalog.clone()))? else {
-            return Err(Exception::throw_type(&ctx, "this message's context is read-only"));
-        };
-        let mut context = Context::default();
-        edit.apply(&mut context, &catalog).map_err(|why| Exception::throw_type(&ctx, &why))?;
-        parse(&ctx, serde_json::to_vec(&context.get(&edit.name).map(|value| value.plain())))
-    }
-
     /// One fact about the run. Each is made only if the script asks for it.
     fn about<'js>(&self, ctx: Ctx<'js>, what: String) -> Result<Value<'js>> {
         match what.as_str() {
@@ -302,45 +294,6 @@ impl Host {
         }
     }
 
-    /// One part of a message.
-    fn read<'js>(&self, ctx: Ctx<'js>, number: u32, what: String) -> Result<Value<'js>> {
-        let body = || {
-            let body = self.with(&ctx, |open| {
-                open.visit.with_message(number, |message| message.body.clone())
-            })?;
-            if !self.watch.allows(usize::try_from(body.size()).unwrap_or(usize::MAX)) {
-                return Err(Error::Allocation);
-            }
-            self.with(&ctx, |open| {
-                body.load(self.memory as u64)
-                    .map_err(|error| open.aside.unreadable.insert(error).to_string())
-            })
-        };
-        match what.as_str() {
-            "id" => self
-                .with(&ctx, |open| {
-                    open.visit.with_message(number, |message| message.id.to_string())
-                })?
-                .into_js(&ctx),
-            "context" => parse(
-                &ctx,
-                self.with(&ctx, |open| {
-                    open.visit.with_message(number, |message| {
-                        let rows: Vec<_> = message
-                            .context
-                            .iter()
-                            .map(|each| (&each.name, each.value.plain(), each.promoted))
-                            .collect();
-                        serde_json::to_vec(&rows)
-                    })
-                })?,
-            ),
-            "bytes" => TypedArray::<u8>::new_copy(ctx.clone(), body()?)?.into_js(&ctx),
-            "text" => decode(&ctx, &body()?),
-            _ => Err(Error::Unknown),
-        }
-    }
-
     /// Lines written at load are dropped: the top level runs again for the first message.
     fn log(&self, level: String, text: String) {
         if let Some(open) = self.open.borrow_mut().as_mut().filter(|open| !open.visit.is_muted()) {
@@ -351,11 +304,4 @@ impl Host {
 
 pub(crate) fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
     ctx.json_parse(json.map_err(|error| Exception::throw_message(ctx, &error.to_string()))?)
-}
-
-fn decode<'js>(ctx: &Ctx<'js>, bytes: &[u8]) -> Result<Value<'js>> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => text.as_ref().into_js(ctx),
-        _ => Err(Exception::throw_type(ctx, "the body is not text: use bytes()")),
-    }
 }
