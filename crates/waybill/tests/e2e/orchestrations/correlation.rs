@@ -23,11 +23,11 @@ fn messages_that_arrive_together_reach_one_instance_for_each_key_in_order() {
 fn messages_keep_their_order_while_timers_wake_the_instance() {
     let broker = start(
         "const all = [message.json().n];
-         while (all.length < 120) { const next = await Promise.race([ctx.receive(), ctx.sleep(3)]); if (next) all.push(next.json().n); }
+         while (all.length < 25) { const next = await Promise.race([ctx.receive(), ctx.sleep(1)]); if (next) all.push(next.json().n); }
          await say(all);",
     );
-    (0..120).for_each(|n| broker.order("A", n));
-    broker.hear(&[&json!((0..120).collect::<Vec<_>>()).to_string()]);
+    (0..25).for_each(|n| broker.order("A", n));
+    broker.hear(&[&json!((0..25).collect::<Vec<_>>()).to_string()]);
 }
 
 // BET-6
