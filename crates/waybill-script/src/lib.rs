@@ -21,7 +21,7 @@ mod watch;
 pub use component::load;
 pub use error::LoadError;
 pub use orchestration::orchestration;
-pub use step::{map, step};
+pub use step::{map, patch, step};
 pub use watch::Limits;
 
 /// The text of `waybill.d.ts`, for editors.

@@ -27,6 +27,7 @@ use crate::publish::{Draft, promoted_only};
 use crate::shared::Shared;
 
 pub(crate) use orchestration::{Record, Scripts, rehearse_upgrade};
+pub(crate) use outlet::try_steps;
 pub(crate) use playback::{MAX_CALL_LIST, not_handled};
 pub(crate) use scope::Effects;
 pub(crate) use worker::{SCRIPT_STACK, Worker};

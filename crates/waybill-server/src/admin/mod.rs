@@ -2,7 +2,9 @@
 
 mod act;
 mod control;
+mod diagnose;
 mod events;
+mod metrics;
 mod read;
 mod send;
 
@@ -63,10 +65,12 @@ fn routes() -> Router<Broker> {
     let act = |verb| post(move |broker, caller, request| act::act(verb, broker, caller, request));
     let switch = |verb| post(move |broker, request| control::switch(verb, broker, request));
     let api = Router::new()
+        .route("/layout", get(read::layout))
         .route("/status", get(read::status))
         .route("/items", get(read::items))
         .route("/items/{id}", get(read::item))
         .route("/items/{id}/body", get(read::body))
+        .merge(diagnose::routes())
         .route("/events", get(events::events))
         .route("/resume", act(Verb::Resume))
         .route("/move", act(Verb::Move))
@@ -79,7 +83,10 @@ fn routes() -> Router<Broker> {
         .route("/shutdown", post(control::shutdown))
         .route("/ports/{port}/messages", post(send::message))
         .route("/apps/{application}/{component}", post(send::calls));
-    Router::new().route(HEALTH, get(read::health)).nest(PREFIX, api)
+    Router::new()
+        .route(HEALTH, get(read::health))
+        .route("/metrics", get(metrics::metrics))
+        .nest(PREFIX, api)
 }
 
 impl Routes for Admin {
