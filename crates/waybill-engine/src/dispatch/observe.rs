@@ -134,14 +134,12 @@ impl Hub {
                 self.claimed.remove(&item.id);
                 lane.claiming -= 1;
             }
-            // The item may have changed under a follower in memory, or under the holder of its key.
-            // An attempt whose outcome did not count keeps its key until it is taken back, or a follower would pass it.
-            let ends_attempt = from.is_some_and(|slot| slot.tally.state == State::Active)
-                && item.state != State::Active;
-            let held = !ends_attempt
-                && !lane.running.contains(&item.id)
-                && !lane.leases.holds(item.id)
-                && lane.turns.release(item.id);
+            // A recorded attempt keeps its key until a commit ends it. One that never began gives it up here.
+            let is_under_way = from.is_some_and(|slot| slot.tally.state == State::Active)
+                || self.claimed.contains_key(&item.id)
+                || lane.running.contains(&item.id)
+                || lane.leases.holds(item.id);
+            let held = !is_under_way && lane.turns.release(item.id);
             if item.state == State::Active || held {
                 lane.reread();
                 self.dirty.insert(item.queue);
