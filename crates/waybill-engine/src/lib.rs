@@ -13,6 +13,7 @@ mod intake;
 mod operate;
 mod plan;
 mod publish;
+mod records;
 mod shared;
 mod targets;
 
@@ -24,8 +25,9 @@ pub use error::Error;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::diagnosis;
 pub use operate::{
-    Action, Edit, FailureView, HistoryEntry, InstanceView, ItemDetail, ItemView, LocationView,
-    PortView, Report, ScriptView, Selection, Sight, StatusView, StepView, SwitchVerb,
+    Action, Edit, FailureView, HistoryEntry, IncidentView, InstanceView, ItemDetail, ItemView,
+    JobOptions, JobState, JobView, LocationView, PortView, Report, ScriptView, Selection, Sight,
+    StatusView, StepView, SwitchVerb,
 };
 pub use operate::{RetryLayout, SubscriberLayout};
 pub use plan::{Formats, Parts, Position, check};

@@ -31,6 +31,9 @@ pub struct Options {
     /// Most messages published in one request [default: each system's own]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroU64>,
+    /// Messages suspended in parked
+    #[arg(long, value_name = "N", default_value = "1000000")]
+    pub(super) parked: NonZeroU64,
     /// Measure this `waybill` instead of building one
     #[arg(long, value_name = "PATH")]
     pub(super) binary: Option<PathBuf>,
@@ -47,6 +50,8 @@ pub(super) enum Row {
     Storm,
     /// Memory and recovery with a million messages queued
     Backlog,
+    /// Listing, searching and resuming suspended messages, and live traffic beside them
+    Parked,
     /// Recorded calls played by a script that writes state
     Script,
     /// Instances that receive and send, and memory with a million waiting

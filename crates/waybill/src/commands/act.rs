@@ -10,8 +10,8 @@ use serde_json::value::to_raw_value;
 use waybill_engine::{Report, Selection};
 use waybill_server::api::{ActRequest, Count};
 
-use super::list;
 use super::selection::Selectors;
+use super::{jobs, list};
 use crate::cli::{Options, Usage};
 use crate::client::Client;
 use crate::output::{self, count, note, say};
@@ -39,6 +39,9 @@ pub struct Resume {
     /// Move an orchestration's instances to the current script, unless their replay would differ
     #[arg(long)]
     upgrade: bool,
+    /// Go on through a selection even if its items fail as before
+    #[arg(long)]
+    unchecked: bool,
     #[command(flatten)]
     items: Items,
 }
@@ -99,7 +102,11 @@ impl Terminate {
 impl Resume {
     pub fn run(self, options: &Options) -> Result<()> {
         let rest = if self.upgrade { " on the current script" } else { "" };
-        let request = ActRequest { upgrade: self.upgrade, ..ActRequest::default() };
+        let request = ActRequest {
+            upgrade: self.upgrade,
+            unchecked: self.unchecked,
+            ..ActRequest::default()
+        };
         self.items.act(&Verb { name: "resume", past: "Resumed", rest }, request, options)
     }
 }
@@ -124,7 +131,16 @@ impl Items {
             verb.confirm(&report)?;
             request.selection = Some(Selection { before: Some(report.before), ..selection });
         }
-        verb.tell(client.post(&[verb.name], &request)?, options)
+        if request.selection.is_none() {
+            return verb.tell(client.post(&[verb.name], &request)?, options);
+        }
+        let job = client.post(&[verb.name], &ActRequest { detach: true, ..request })?;
+        let job = jobs::follow(&client, job, options)?;
+        let shortfall = job.shortfall();
+        if options.json || shortfall.is_none() {
+            verb.tell(Count { count: job.count }, options)?;
+        }
+        shortfall.map_or(Ok(()), |why| bail!(why))
     }
 }
 

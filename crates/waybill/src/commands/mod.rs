@@ -7,7 +7,9 @@ mod choice;
 mod demo;
 mod events;
 mod find;
+mod incidents;
 mod init;
+mod jobs;
 mod list;
 mod repair;
 mod resubmit;
@@ -47,6 +49,8 @@ pub enum Command {
     Call(call::Call),
     /// Count the items on every port and queue
     Status,
+    /// Group parked failures by their cause
+    Incidents,
     /// List open items
     List(list::List),
     /// Show an item with its context and history, or print its body
@@ -65,6 +69,8 @@ pub enum Command {
     Move(act::Move),
     /// Close open items without delivering them
     Terminate(act::Terminate),
+    /// List the bulk actions under way, or cancel one
+    Jobs(jobs::Jobs),
     /// Start a port, location or application
     Start(switch::Switch),
     /// Stop a port, location or application; a stopped subscriber holds its messages
@@ -94,6 +100,7 @@ impl Command {
             Command::Send(send) => send.run(options),
             Command::Call(call) => call.run(options),
             Command::Status => status::run(options),
+            Command::Incidents => incidents::run(options),
             Command::List(list) => list.run(options),
             Command::Show(show) => show.run(options),
             Command::Find(find) => find.run(options),
@@ -103,6 +110,7 @@ impl Command {
             Command::Resume(resume) => resume.run(options),
             Command::Move(mover) => mover.run(options),
             Command::Terminate(terminate) => terminate.run(options),
+            Command::Jobs(jobs) => jobs.run(options),
             Command::Start(switch) => switch.run("start", options),
             Command::Stop(switch) => switch.run("stop", options),
             Command::Enlist(switch) => switch.run("enlist", options),

@@ -5,6 +5,7 @@ mod end_to_end;
 mod files;
 mod orchestration;
 mod ordered;
+mod parked;
 mod script;
 mod storm;
 mod subscriptions;
@@ -21,6 +22,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::EndToEnd => end_to_end::table(bench).await,
         Row::Storm => storm::table(bench).await,
         Row::Backlog => backlog::table(bench).await,
+        Row::Parked => parked::table(bench).await,
         Row::Script => script::table(bench).await,
         Row::Orchestration => orchestration::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
