@@ -28,6 +28,8 @@ impl Engine {
         let (plan, message) = (self.shared.plan(), message.ok().flatten());
         let is_open = (message.as_ref())
             .map_or_else(|| sight.opens_any(item.sealed), |message| sight.opens(&message.identity));
+        // An instance's errors may quote later messages than its first.
+        let is_open = is_open && (item.kind != Kind::Orchestration || sight.opens_any(item.sealed));
         let mut why = Why {
             item: ItemView::new(&plan, &item, is_open),
             now: None,
