@@ -39,6 +39,7 @@ fn assert_each_effect_once(broker: &Broker, sagas: usize) {
     }
     assert_eq!(notes.into_values().collect::<Vec<_>>(), vec![STEPS; sagas]);
     broker.assert_empty("notes");
+    assert_eq!(broker.json(&["audit"])["balanced"], true);
     assert_eq!(broker.count("Bank", "ready"), (sagas * STEPS.len()) as u64);
     assert_eq!(
         [broker.count("work", "delivered"), broker.count("work", "suspended")],

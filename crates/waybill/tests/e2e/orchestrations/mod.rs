@@ -77,6 +77,7 @@ impl Broker {
     #[track_caller]
     fn await_all_closed(&self) {
         until("no item to be open", || self.list(&[]).is_empty());
+        assert_eq!(self.json(&["audit"])["balanced"], true);
     }
 }
 
