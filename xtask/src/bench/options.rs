@@ -31,6 +31,9 @@ pub struct Options {
     /// Most messages published in one request [default: each system's own]
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroU64>,
+    /// The size of the interchange in the large row
+    #[arg(long, value_name = "MIB", default_value = "1024")]
+    pub(super) size: NonZeroU64,
     /// Messages suspended in parked
     #[arg(long, value_name = "N", default_value = "1000000")]
     pub(super) parked: NonZeroU64,
@@ -62,6 +65,8 @@ pub(super) enum Row {
     Files,
     /// Parse, validate, promote and route
     Xml,
+    /// One interchange of `--size`, as an XML envelope, a flat file and CSV
+    Large,
     /// A request goes to a destination, and its response back to the caller
     TwoWay,
     /// Delivery in order for each of 1,000 keys, beside the same with no order

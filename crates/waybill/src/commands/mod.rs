@@ -10,6 +10,7 @@ mod console;
 mod demo;
 mod events;
 mod find;
+mod flat;
 mod incidents;
 mod init;
 mod jobs;
@@ -41,6 +42,10 @@ pub enum Command {
     Check,
     /// Show what would happen to a message, with no broker and no effects
     Try(trial::Try),
+    /// Turn a flat file into XML
+    Parse(flat::Parse),
+    /// Turn XML into a flat file
+    Assemble(flat::Files),
     /// Run your own test cases against the configuration, with no broker
     Test(cases::Test),
     /// Run the broker
@@ -106,6 +111,8 @@ impl Command {
             Command::Init(init) => init.run(options),
             Command::Check => check::check(options),
             Command::Try(trial) => trial.run(options),
+            Command::Parse(parse) => parse.run(),
+            Command::Assemble(files) => files.assemble(),
             Command::Run(run) => run.run(options),
             Command::Console => console::run(options),
             Command::Reload => run::reload(options),
