@@ -68,6 +68,8 @@ pub enum Kind {
     #[default]
     Message,
     Report,
+    /// An instance. Its message is the one that started it.
+    Orchestration,
 }
 
 #[derive(
@@ -201,7 +203,11 @@ impl Item {
 
     /// Whether later items with its order's key must wait for it.
     pub fn holds_up_its_key(&self) -> bool {
-        self.state.is_open() && self.state != State::Held && self.resume.is_some()
+        self.kind == Kind::Message
+            && self.resume != Some(ResumePoint::Route)
+            && self.state.is_open()
+            && self.state != State::Held
+            && self.resume.is_some()
     }
 
     pub fn holds_message(&self) -> bool {

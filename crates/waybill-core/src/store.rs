@@ -206,6 +206,7 @@ pub enum Space {
     ScriptState = 3,
     Order = 4,
     Answers = 5,
+    Orchestration = 6,
     Incidents = 10,
     Jobs = 11,
 }

@@ -26,8 +26,9 @@ pub use intake::Sandbox;
 pub use intake::{Answer, Door, Ending, Exchange, Recorder, Trial, TrialDocument, trial};
 pub use operate::diagnosis;
 pub use operate::{
-    Action, Edit, FailureView, HistoryEntry, IncidentView, ItemDetail, ItemView, JobOptions,
-    JobState, JobView, LocationView, PortView, Report, Selection, Sight, StatusView, SwitchVerb,
+    Action, Edit, FailureView, HistoryEntry, IncidentView, InstanceView, ItemDetail, ItemView,
+    JobOptions, JobState, JobView, LocationView, PortView, Report, ScriptView, Selection, Sight,
+    StatusView, StepView, SwitchVerb,
 };
 pub use operate::{RetryLayout, SubscriberLayout};
 pub use plan::{Formats, Parts, Position, check};

@@ -28,6 +28,8 @@ impl Engine {
         let (plan, message) = (self.shared.plan(), message.ok().flatten());
         let is_open = (message.as_ref())
             .map_or_else(|| sight.opens_any(item.sealed), |message| sight.opens(&message.identity));
+        // An instance's errors may quote later messages than its first.
+        let is_open = is_open && (item.kind != Kind::Orchestration || sight.opens_any(item.sealed));
         let mut why = Why {
             item: ItemView::new(&plan, &item, is_open),
             now: None,
@@ -40,6 +42,7 @@ impl Engine {
         };
         let run = match item.kind {
             Kind::Report => Some(route(&plan, &message)),
+            Kind::Orchestration => None,
             _ if message.body.size() > MAX_TEXT => None,
             _ if matches!(item.state, State::Delivered | State::Handled) => None,
             _ => Some(on_script_stack(|| Ok(dry_run(&self.shared, &plan, &item, &message)?))?),

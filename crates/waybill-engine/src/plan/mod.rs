@@ -3,6 +3,7 @@
 mod application;
 mod build;
 mod inlet;
+mod orchestration;
 mod outage;
 mod parts;
 mod queue;
@@ -23,6 +24,7 @@ use waybill_core::{Catalog, QueueId};
 
 pub(crate) use application::{Application, DEAD_QUEUE};
 pub(crate) use inlet::Inlet;
+pub(crate) use orchestration::Orchestration;
 pub(crate) use outage::{Blame, Watch};
 pub use parts::{Formats, Parts};
 pub(crate) use queue::{Grants, Hours, Owner, Pace, Queue, Target};

@@ -97,10 +97,12 @@ pub fn tallies(db: &Connection) -> Outcome<Vec<(Tally, u64)>> {
         |row| {
             let key: i64 = row.get(0)?;
             let [state, kind, ..] = key.to_le_bytes().map(usize::from);
-            let (&state, &kind) =
-                State::ALL.get(state).zip([Kind::Message, Kind::Report].get(kind)).ok_or_else(
-                    || StoreError::Damaged("a tally has an unknown state or kind".into()),
-                )?;
+            let (&state, &kind) = State::ALL
+                .get(state)
+                .zip([Kind::Message, Kind::Report, Kind::Orchestration].get(kind))
+                .ok_or_else(|| {
+                    StoreError::Damaged("a tally has an unknown state or kind".into())
+                })?;
             let label = row.get_ref(1)?.as_str()?.into();
             let cause = Some(Cause(row.get::<_, i64>(3)? as u64)).filter(|cause| cause.0 != 0);
             let tally = Tally { queue: QueueId((key >> 16) as u16), label, kind, state, cause };

@@ -36,6 +36,9 @@ pub struct Items {
 
 #[derive(Args)]
 pub struct Resume {
+    /// Move an orchestration's instances to the current script, unless their replay would differ
+    #[arg(long)]
+    upgrade: bool,
     /// Go on through a selection even if its items fail as before
     #[arg(long)]
     unchecked: bool,
@@ -98,8 +101,13 @@ impl Terminate {
 
 impl Resume {
     pub fn run(self, options: &Options) -> Result<()> {
-        let request = ActRequest { unchecked: self.unchecked, ..ActRequest::default() };
-        self.items.act(&Verb { name: "resume", past: "Resumed", rest: "" }, request, options)
+        let rest = if self.upgrade { " on the current script" } else { "" };
+        let request = ActRequest {
+            upgrade: self.upgrade,
+            unchecked: self.unchecked,
+            ..ActRequest::default()
+        };
+        self.items.act(&Verb { name: "resume", past: "Resumed", rest }, request, options)
     }
 }
 

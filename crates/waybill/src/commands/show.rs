@@ -6,7 +6,7 @@ use reqwest::Method;
 use serde::Deserialize;
 
 use serde_json::value::RawValue;
-use waybill_engine::{HistoryEntry, ItemView};
+use waybill_engine::{HistoryEntry, ItemView, ScriptView, StepView};
 use waybill_server::api::BodyQuery;
 
 use crate::cli::Options;
@@ -39,6 +39,9 @@ struct Detail {
     has_body: bool,
     context: Box<RawValue>,
     history: Vec<HistoryEntry>,
+    script: Option<ScriptView>,
+    #[serde(default)]
+    steps: Vec<StepView>,
 }
 
 impl Show {
@@ -64,6 +67,9 @@ impl Show {
             say(format_args!("\nContext\n{}", output::context(detail.context.get())?))?;
         }
         say(format_args!("\nHistory\n{}", detail.history()))?;
+        if !detail.steps.is_empty() {
+            say(format_args!("\nSteps\n{}", detail.steps()))?;
+        }
         let Detail { item, has_body, .. } = detail;
         let next = [
             (item.failure.is_some(), format!("why {}", item.id)),
@@ -77,6 +83,11 @@ impl Show {
     }
 }
 
+fn place(script: &ScriptView) -> Option<String> {
+    let age = if script.current { "" } else { ", as it was when the instance started" };
+    Some(format!("{}:{}{age}", script.file.as_ref()?, script.line?))
+}
+
 impl Detail {
     fn summary(&self) -> Table {
         let (item, failure) = (&self.item, self.item.failure.as_ref());
@@ -88,6 +99,7 @@ impl Detail {
             ("Location", item.location.as_ref().map(ToString::to_string)),
             ("Caller", self.caller.clone()),
             ("State", Some(format!("{}{doubt}", item.state.as_str()))),
+            ("Script", self.script.as_ref().and_then(place)),
             ("Attempts", Some(item.attempts.to_string())),
             ("Next try", item.due.map(local_time)),
             ("Failure", failure.map(output::failure)),
@@ -97,6 +109,14 @@ impl Detail {
         let mut table = Table::plain();
         for (label, fact) in facts {
             fact.into_iter().for_each(|fact| table.row([label, &fact]));
+        }
+        table
+    }
+
+    fn steps(&self) -> Table {
+        let mut table = Table::plain().indented().clipped();
+        for step in &self.steps {
+            table.row([local_time(step.time), step.action.to_string(), step.subject.to_string()]);
         }
         table
     }

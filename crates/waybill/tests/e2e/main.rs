@@ -22,6 +22,7 @@ mod lifecycle;
 mod maps;
 mod monitoring;
 mod openapi;
+mod orchestrations;
 mod ordered;
 mod outages;
 mod pulling;

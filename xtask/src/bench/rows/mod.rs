@@ -4,6 +4,7 @@ mod backlog;
 mod end_to_end;
 mod files;
 mod large;
+mod orchestration;
 mod ordered;
 mod parked;
 mod script;
@@ -24,6 +25,7 @@ pub async fn measure(bench: &Bench, row: Row) -> Result<String> {
         Row::Backlog => backlog::table(bench).await,
         Row::Parked => parked::table(bench).await,
         Row::Script => script::table(bench).await,
+        Row::Orchestration => orchestration::table(bench).await,
         Row::Subscriptions => subscriptions::table(bench).await,
         Row::Files => files::table(bench).await,
         Row::Large => large::table(bench).await,

@@ -1,5 +1,6 @@
 //! A job's thread. It has one batch at the hub at a time, so live traffic commits between any two.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use waybill_core::store::{StoreError, Transaction};
@@ -36,7 +37,7 @@ impl<E: Into<Error>> From<E> for Halt {
     }
 }
 
-pub(super) fn run(shared: &Shared, mut job: Job) {
+pub(super) fn run(shared: &Arc<Shared>, mut job: Job) {
     loop {
         match work(shared, &mut job).err().unwrap_or(Halt::Ended(JobState::Done, None)) {
             Halt::Closing => return,
@@ -54,7 +55,7 @@ pub(super) fn run(shared: &Shared, mut job: Job) {
     }
 }
 
-fn work(shared: &Shared, job: &mut Job) -> Result<(), Halt> {
+fn work(shared: &Arc<Shared>, job: &mut Job) -> Result<(), Halt> {
     let checks = matches!(job.action, Action::Resume) && !job.unchecked;
     let (mut check, mut due) = (checks.then(Check::default), Instant::now());
     let mut page: Vec<Bookmark> = Vec::new();

@@ -1,5 +1,7 @@
 //! The native functions behind `ctx`. js/context.js checks their arguments and gives them their shape.
 
+mod messages;
+
 use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
@@ -11,11 +13,14 @@ use rquickjs::convert::List;
 use rquickjs::function::Func;
 use rquickjs::{Ctx, Error, Exception, IntoJs, Object, Result, TypedArray, Value};
 use smol_str::SmolStr;
-use waybill_core::{Call, Catalog, Context, Message, Publication, Scope};
+use waybill_core::orchestration::Begun;
+use waybill_core::{Call, Catalog, Message, NewBody, Publication, Scope};
 
-use crate::draft::{Edit, NewBody, copy_bytes};
 use crate::log::Log;
+use crate::orchestration::{Running, operation};
+use crate::sketch::{copy_bytes, new_body};
 use crate::watch::Watch;
+use messages::decode;
 
 /// About what the transaction spends on an effect, beyond its text.
 const EFFECT_OVERHEAD: usize = 128;
@@ -30,6 +35,25 @@ pub(crate) struct Visit {
     pub resumed: bool,
     /// None where the message's context cannot be changed.
     pub catalog: Option<Arc<Catalog>>,
+    pub running: Option<Running>,
+}
+
+impl Visit {
+    fn is_muted(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.instance.borrow().is_muted())
+    }
+
+    /// Only an orchestration has messages besides number 0.
+    fn with_message<T>(
+        &self,
+        number: u32,
+        read: impl FnOnce(&Message) -> T,
+    ) -> std::result::Result<T, String> {
+        match self.running.as_ref().filter(|_| number > 0) {
+            Some(running) => Ok(read(&*running.instance.borrow_mut().message(number)?)),
+            None => Ok(read(&self.message)),
+        }
+    }
 }
 
 /// What happened in a run that no `catch` can undo.
@@ -103,6 +127,21 @@ impl Host {
         natives.set("checkEdit", Func::from(move |ctx, edit| host.check_edit(ctx, edit)))?;
         let host = self.clone();
         natives.set("suspend", Func::from(move |ctx, reason| host.suspend(ctx, reason)))?;
+        let host = self.clone();
+        natives.set(
+            "begin",
+            Func::from(move |ctx, kind, name, message| host.begin(ctx, kind, name, message)),
+        )?;
+        let host = self.clone();
+        natives.set(
+            "started",
+            Func::from(move || host.running(|running| running.time.0 as f64).unwrap_or_default()),
+        )?;
+        let host = self.clone();
+        let words = |running: &Running| {
+            (0..4).map(|word| (running.seed >> (32 * word)) as i32).collect::<Vec<_>>()
+        };
+        natives.set("seed", Func::from(move || host.running(words)))?;
         natives.set(
             "encode",
             Func::from(|ctx: Ctx<'js>, text: String| TypedArray::<u8>::new_copy(ctx, text)),
@@ -136,10 +175,40 @@ impl Host {
         size: usize,
         act: impl FnOnce(&mut dyn Scope) -> std::result::Result<T, String>,
     ) -> Result<T> {
-        if !self.watch.hold(size) {
-            return Err(Error::Allocation);
-        }
+        self.hold(size)?;
         self.with(ctx, |open| act(&mut *open.visit.scope.borrow_mut()))
+    }
+
+    /// Effects that are only replayed take no memory.
+    fn hold(&self, size: usize) -> Result<()> {
+        let is_muted = self.open.borrow().as_ref().is_some_and(|open| open.visit.is_muted());
+        self.watch.hold(if is_muted { 0 } else { size }).then_some(()).ok_or(Error::Allocation)
+    }
+
+    fn running<T>(&self, read: impl FnOnce(&Running) -> T) -> Option<T> {
+        self.open.borrow().as_ref()?.visit.running.as_ref().map(read)
+    }
+
+    /// Undefined if the operation is already done.
+    fn begin<'js>(
+        &self,
+        ctx: Ctx<'js>,
+        kind: String,
+        name: Option<String>,
+        message: Option<Object<'js>>,
+    ) -> Result<Option<Value<'js>>> {
+        let (operation, size) = operation(&kind, name, message)?;
+        self.hold(EFFECT_OVERHEAD + size)?;
+        let begun = self.with(&ctx, |open| {
+            open.visit
+                .running
+                .as_ref()
+                .ok_or("no instance is running")?
+                .instance
+                .borrow_mut()
+                .begin(operation)
+        })?;
+        (!matches!(begun, Begun::Done)).then(|| parse(&ctx, serde_json::to_vec(&begun))).transpose()
     }
 
     /// How much more the transaction holds once `key` has a value of `size` bytes.
@@ -167,11 +236,11 @@ impl Host {
     fn publish(
         &self,
         ctx: Ctx,
-        body: NewBody,
+        body: Object,
         message_type: Option<String>,
         promote: Vec<List<(String, String)>>,
     ) -> Result<()> {
-        let NewBody { bytes: body, content_type } = body;
+        let NewBody { bytes: body, content_type } = new_body(body)?;
         let promote: Vec<_> = promote.into_iter().map(|pair| pair.0).collect();
         let size = EFFECT_OVERHEAD
             + Bytes::len(&body)
@@ -208,20 +277,11 @@ impl Host {
         })
     }
 
-    /// The value as the property will hold it.
-    fn check_edit<'js>(&self, ctx: Ctx<'js>, edit: Edit) -> Result<Value<'js>> {
-        let Some(catalog) = self.with(&ctx, |open| Ok(open.visit.catalog.clone()))? else {
-            return Err(Exception::throw_type(&ctx, "this message's context is read-only"));
-        };
-        let mut context = Context::default();
-        edit.apply(&mut context, &catalog).map_err(|why| Exception::throw_type(&ctx, &why))?;
-        parse(&ctx, serde_json::to_vec(&context.get(&edit.name).map(|value| value.plain())))
-    }
-
     /// One fact about the run. Each is made only if the script asks for it.
     fn about<'js>(&self, ctx: Ctx<'js>, what: String) -> Result<Value<'js>> {
         match what.as_str() {
             "id" => self.read(ctx, 0, what),
+            "instance" => self.running(|running| running.id.to_string()).into_js(&ctx),
             "attempt" => self.with(&ctx, |open| Ok(open.visit.attempt))?.into_js(&ctx),
             "resumed" => self.with(&ctx, |open| Ok(open.visit.resumed))?.into_js(&ctx),
             "component" => {
@@ -234,51 +294,14 @@ impl Host {
         }
     }
 
-    /// One part of a message.
-    fn read<'js>(&self, ctx: Ctx<'js>, _source: u32, what: String) -> Result<Value<'js>> {
-        let body = || {
-            let body = self.with(&ctx, |open| Ok(open.visit.message.body.clone()))?;
-            if !self.watch.allows(usize::try_from(body.size()).unwrap_or(usize::MAX)) {
-                return Err(Error::Allocation);
-            }
-            self.with(&ctx, |open| {
-                body.load(self.memory as u64)
-                    .map_err(|error| open.aside.unreadable.insert(error).to_string())
-            })
-        };
-        match what.as_str() {
-            "id" => self.with(&ctx, |open| Ok(open.visit.message.id.to_string()))?.into_js(&ctx),
-            "context" => parse(
-                &ctx,
-                self.with(&ctx, |open| {
-                    let properties = open.visit.message.context.iter();
-                    let rows: Vec<_> = properties
-                        .map(|each| (&each.name, each.value.plain(), each.promoted))
-                        .collect();
-                    Ok(serde_json::to_vec(&rows))
-                })?,
-            ),
-            "bytes" => TypedArray::<u8>::new_copy(ctx.clone(), body()?)?.into_js(&ctx),
-            "text" => decode(&ctx, &body()?),
-            _ => Err(Error::Unknown),
-        }
-    }
-
     /// Lines written at load are dropped: the top level runs again for the first message.
     fn log(&self, level: String, text: String) {
-        if let Some(open) = self.open.borrow_mut().as_mut() {
+        if let Some(open) = self.open.borrow_mut().as_mut().filter(|open| !open.visit.is_muted()) {
             open.log.write(&self.script, &level, &text);
         }
     }
 }
 
-fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
+pub(crate) fn parse<'js>(ctx: &Ctx<'js>, json: serde_json::Result<Vec<u8>>) -> Result<Value<'js>> {
     ctx.json_parse(json.map_err(|error| Exception::throw_message(ctx, &error.to_string()))?)
-}
-
-fn decode<'js>(ctx: &Ctx<'js>, bytes: &[u8]) -> Result<Value<'js>> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => text.as_ref().into_js(ctx),
-        _ => Err(Exception::throw_type(ctx, "the body is not text: use bytes()")),
-    }
 }
