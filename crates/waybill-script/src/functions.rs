@@ -9,6 +9,7 @@ use waybill_core::{Class, Failure, Stage};
 use crate::LoadError;
 use crate::loaded::Loaded;
 use crate::program::Program;
+use crate::realm::Role;
 use crate::watch::{Limits, THREAD_STACK};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +29,8 @@ pub struct Functions {
 
 impl Functions {
     pub fn load(path: &Path, limits: Limits) -> Result<Self, LoadError> {
-        let (script, names) = Loaded::new(Program::read(path)?, limits, "", |_, module| {
+        let script = Loaded::new(Program::read(path)?, Role::Step, limits);
+        let names = script.check("", |_, module| {
             let exports = module.props::<String, Value>().collect::<rquickjs::Result<Vec<_>>>()?;
             let functions = exports.into_iter().filter(|(_, value)| value.is_function());
             Ok(Ok(functions.map(|(name, _)| name).collect()))

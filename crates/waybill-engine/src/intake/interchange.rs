@@ -217,8 +217,9 @@ impl<'a, 'b> Interchange<'a, 'b> {
             }
             Outcome::Consumed => {
                 let item = Item::new(&message, self.inlet.queue, self.draft.now);
-                let why = "a script in the response's pipeline consumed it";
-                self.draft.abandon(self.awaited_by.filter(|_| sole), &item, &message, why)?;
+                let why = "a script in its pipeline consumed it";
+                let waiting = self.awaited_by.or(message.reply_to).filter(|_| sole);
+                self.draft.abandon(waiting, &item, &message, why)?;
                 self.consume(message, sole)
             }
             Outcome::Failed(failed) => self.park(message, *failed, sole)?,

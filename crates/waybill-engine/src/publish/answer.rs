@@ -67,16 +67,14 @@ impl Draft<'_> {
             return Ok(());
         }
         let message = acknowledgement(sent, item, failure, site, self.new_id()?, self.now);
-        match waiting {
-            Some(to @ ReplyTo::Caller { .. }) => self.hand_to_caller(to, Answer::nack(&message))?,
-            Some(to @ ReplyTo::Instance { .. }) => self.respond(to, &message, item.queue)?,
-            None => {}
+        if let Some(to) = waiting {
+            self.pass_on(to, &message, item.queue)?;
         }
         let audience = self.plan.acknowledgement_audience(&message.context, &message.identity);
         if is_subscribed { self.publish(message, &audience) } else { Ok(()) }
     }
 
-    /// Gives a NACK to an instance that would otherwise wait for ever on a port's item, which ends without failing.
+    /// Gives a NACK to a caller or instance that would otherwise wait in vain on a port's item, which ends without failing.
     pub fn abandon(
         &mut self,
         waiting: Option<ReplyTo>,
@@ -84,21 +82,26 @@ impl Draft<'_> {
         sent: &Message,
         why: &str,
     ) -> Result<()> {
-        let (Some(to @ ReplyTo::Instance { .. }), Some(Owner::Send(port))) =
-            (waiting, self.plan.owner(item.queue))
-        else {
-            return Ok(());
+        let plan = self.plan;
+        let site = match (waiting, plan.owner(item.queue)) {
+            (Some(ReplyTo::Caller { .. }), Some(Owner::Send(port))) if port.inlet.is_none() => None,
+            (_, Some(Owner::Send(port))) => Some(port.site(item.progress.leg)),
+            (_, Some(Owner::Receive(port))) => {
+                port.locations.first().map(|location| location.site())
+            }
+            _ => None,
         };
+        let Some((to, site)) = waiting.zip(site) else { return Ok(()) };
         let failure = Failure::permanent(code::DELIVERY_ABANDONED, Stage::Transmit, why);
-        let nack = acknowledgement(
-            sent,
-            item,
-            Some(&failure),
-            port.site(item.progress.leg),
-            self.new_id()?,
-            self.now,
-        );
-        self.respond(to, &nack, item.queue)
+        let nack = acknowledgement(sent, item, Some(&failure), site, self.new_id()?, self.now);
+        self.pass_on(to, &nack, item.queue)
+    }
+
+    fn pass_on(&mut self, to: ReplyTo, acknowledgement: &Message, from: QueueId) -> Result<()> {
+        match to {
+            ReplyTo::Caller { .. } => self.hand_to_caller(to, Answer::nack(acknowledgement)),
+            ReplyTo::Instance { .. } => self.respond(to, acknowledgement, from),
+        }
     }
 
     /// The caller gets the answer once this transaction is on disk.

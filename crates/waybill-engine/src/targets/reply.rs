@@ -34,7 +34,15 @@ impl Attempt {
                         draft.hand_to_caller(to, Answer::response(&ready))?;
                         draft.settle(item, cause, Ok(()))?;
                     }
-                    Prepared::Consumed => draft.consume(item),
+                    Prepared::Consumed => {
+                        draft.abandon(
+                            Some(to),
+                            &item,
+                            cause,
+                            "a script in the response's pipeline consumed it",
+                        )?;
+                        draft.consume(item);
+                    }
                     Prepared::Failed { failure, .. } => draft.fail(item, cause, failure)?,
                 }
                 effects.borrow_mut().add_to(draft, cause, commits)?;

@@ -261,3 +261,15 @@ fn a_shutdown_lets_the_response_to_a_request_under_way_reach_its_caller() {
         assert_eq!(waiting.join().unwrap(), (200, "late".into()));
     });
 }
+
+#[test]
+fn a_caller_whose_request_is_terminated_gets_a_nack_at_once() {
+    let broker = Broker::start(soliciting(two_way(""), &echo(), "state: stopped"));
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| ask(&broker, "a"));
+        broker.ok(&["terminate", text(&broker.await_item("out", "held")["id"])]);
+        let (status, nack) = waiting.join().unwrap();
+        assert_eq!(status, 502);
+        assert_contains(&nack, "0xE0B00208");
+    });
+}
