@@ -116,7 +116,10 @@ function freezeAll(roots) {
     for (let index = 0; index < keys.length; index++) {
       const descriptor = getOwnPropertyDescriptor(object, keys[index]);
       if ("value" in descriptor) add(descriptor.value);
-      else add(descriptor.get), add(descriptor.set);
+      else {
+        add(descriptor.get);
+        add(descriptor.set);
+      }
     }
   }
 }
