@@ -29,6 +29,8 @@ export default async function ({ signal, given }) {
       heading([`Item ${item.id}`, badge(item.state)], ["Message ", h("code", "", item.message_id)], mayAct() && verbs(item, isQueued)),
       h("section", "panel", summary(item)),
       why.draw(),
+      item.steps?.length ? panel("Steps", table(["Time", "Step", "With"],
+        item.steps.map(({ time, action, subject }, index) => row(index, clock(time), words(action), subject)))) : null,
     ];
   };
   return [
@@ -44,6 +46,7 @@ function verbs(item, isQueued) {
   const verb = (name, kind) => button(capital(name), () => act(name, target), { class: kind, "data-key": name });
   return [
     item.resumable && verb("resume", "primary"),
+    item.resumable && item.script?.current === false && button("Resume on the current script", () => act("resume", { ...target, upgrade: true }), { "data-key": "upgrade" }),
     isParked(item) && h("a", { class: "button", href: href("editor", { ids: item.id }) }, "Repair"),
     item.has_body && mayResubmit(item) && verb("resubmit"),
     isOpen && isQueued && verb("move"),
@@ -61,6 +64,8 @@ const summary = (item) => facts({
   "Next attempt": item.due && ago(item.due),
   Size: size(item.size),
   Revision: item.revision || null,
+  "Stands at": item.script?.file && h("code", "", `${item.script.file}:${item.script.line}`),
+  Script: item.script?.current === false && "Changed since this instance began",
   Caller: item.caller,
   "Routing report": item.report_id && itemLink(item.report_id),
   "In doubt": item.in_doubt && "An attempt may have arrived",

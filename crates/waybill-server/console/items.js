@@ -63,7 +63,7 @@ function filters(selection, queues) {
   field("Where", h("input", { name: "where", type: "search", class: "mono", value: where, placeholder: 'Order.Id == "4711"' }), "wide"),
   field("State", choice("state", [...OPEN, ...CLOSED], state, "Any open")),
   field("Queue", choice("queue", queues, queue, "Any")),
-  field("Kind", choice("kind", ["orchestration", "report"], kind, "Messages")),
+  field("Kind", choice("kind", ["message", "orchestration", "report"], kind, "All but reports")),
   field("Failure code", h("input", { name: "code", class: "mono", value: code })),
   h("button", "", "Search"));
   for (const select of element.querySelectorAll("select")) select.onchange = () => element.requestSubmit();

@@ -5,7 +5,7 @@ type Attributes = Record<string, string | number | boolean | null | undefined | 
 type Query = Record<string, string | number | boolean | undefined>;
 type Page = (visit: { signal: AbortSignal; given: Record<string, string> }) => Promise<Child>;
 type Station = { card: HTMLElement; speed: number };
-type Target = { ids?: string[]; selection?: Query };
+type Target = { ids?: string[]; selection?: Query; upgrade?: boolean };
 
 interface Problem { status: number; detail: string; report?: string }
 interface User { name: string; role: "viewer" | "operator" | "admin" }
@@ -43,7 +43,15 @@ interface Item {
   size: number;
   report_id?: string;
 }
-interface ItemDetail extends Item { caller: string | null; revision: number; has_body: boolean; context: Context; history: HistoryEntry[] }
+interface ItemDetail extends Item {
+  caller: string | null;
+  revision: number;
+  has_body: boolean;
+  context: Context;
+  history: HistoryEntry[];
+  script?: { file: string | null; line: number | null; current: boolean };
+  steps?: { time: string; action: string; subject?: string }[];
+}
 interface HistoryEntry {
   time: string;
   event: string;

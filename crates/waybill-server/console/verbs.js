@@ -17,7 +17,7 @@ const SAMPLE = 5;
 const option = (name, label) => h("label", "option", h("input", { type: "checkbox", name }), label);
 
 /** @type {(verb: keyof typeof VERBS, target: Target, after?: () => void) => Promise<void>} */
-export async function act(verb, { ids, selection }, after) {
+export async function act(verb, { ids, selection, upgrade }, after) {
   const queues = verb === "move" ? await applicationQueues() : [];
   /** @type {Preview | undefined} */
   const preview = selection && (await post(verb, { selection, preview: true, to: queues[0] }));
@@ -25,7 +25,7 @@ export async function act(verb, { ids, selection }, after) {
   if (!total) throw new Error(`none of these items can be ${VERBS[verb].done.toLowerCase()}`);
   /** @param {Record<string, string>} given */
   const confirm = async ({ to, rate, purge, unchecked }) => {
-    const options = { to, rate: rate ? Number(rate) : undefined, purge: purge ? true : undefined, unchecked: unchecked ? true : undefined };
+    const options = { to, upgrade, rate: rate ? Number(rate) : undefined, purge: purge ? true : undefined, unchecked: unchecked ? true : undefined };
     const target = preview ? { selection: { ...selection, before: preview.before } } : { ids };
     if (preview && verb !== "resubmit") {
       await post(verb, { ...target, ...options, detach: true });

@@ -225,6 +225,20 @@ test("a slow job is cancelled, and after a reload a terminated order is resubmit
   await sees("Resubmitted 1 item");
 });
 
+test("an orchestration's instance shows its steps, and resumes on a mended script", async () => {
+  await order("E-1", "CH");
+  await page.goto(`${shop.admin}/#/items?kind=orchestration&state=suspended`);
+  await page.getByRole("row", { name: "customs" }).getByRole("link").click();
+  await page.getByRole("row", { name: "send billing" }).waitFor();
+  shop.writeCustoms("");
+  shop.command("reload");
+  await sees("Changed since this instance began");
+  await picture(page, "instance");
+  await press("Resume on the current script");
+  await confirm("Resume");
+  await page.getByRole("heading", { name: "delivered" }).waitFor();
+});
+
 test("the books balance, and say who did what", async () => {
   await open("Audit");
   await press("Check the books");

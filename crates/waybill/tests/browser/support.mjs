@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -42,11 +42,18 @@ export async function startShop() {
   const { port } = /** @type {import("node:net").AddressInfo} */ (billing.address());
   const folder = mkdtempSync(join(tmpdir(), "waybill-browser-"));
   copyFileSync(new URL("waybill.yaml", import.meta.url), join(folder, "waybill.yaml"));
+  /** @param {string} ending */
+  const writeCustoms = (ending) => writeFileSync(join(folder, "customs.js"), `export default async function (ctx, order) {
+    await ctx.send("billing", order, { notify: "transmitted" });
+    ${ending}
+  }`);
+  writeCustoms('throw new Error("no tariff");');
   const options = { cwd: folder, env: { ...process.env, BILLING: `http://127.0.0.1:${port}`, WAYBILL_LOG: "error" } };
   const { ready, stop } = await startWaybill(["run"], options);
   return {
     billed,
     folder,
+    writeCustoms,
     link: String(ready.console),
     admin: `http://${ready.admin}`,
     /** @type {(body: string) => Promise<{ id: string }>} */

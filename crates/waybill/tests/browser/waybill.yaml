@@ -23,3 +23,8 @@ applications:
     components:
       Mailer:
         to: { http: { url: "${BILLING}/broken" } }
+
+orchestrations:
+  customs:
+    filter: Order.Country == "CH"
+    script: customs.js
