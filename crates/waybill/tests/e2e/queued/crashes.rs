@@ -96,15 +96,26 @@ fn a_file_that_kills_the_broker_on_the_way_in_is_suspended() {
     );
     let poison = "x\n".repeat(10_000_000);
     broker.write("in/poison.txt", &poison);
-    // Once among others, and three times alone.
-    for _ in 0..4 {
+    let mut deaths = 0;
+    loop {
         // The system kills the broker after two seconds of work, far less than this many lines need.
         let pid = parse(&broker.read("data/broker.json"))["pid"].as_i64().unwrap();
         let limit = Rlimit { current: Some(2), maximum: Some(2) };
         prlimit(Some(Pid::from_raw(pid as i32).unwrap()), Resource::Cpu, limit).unwrap();
-        assert_eq!(broker.await_exit(), None);
+        let died = eventually("a death, or the suspension", || {
+            let listed = broker.run(&["list", "--state", "suspended", "--json"]);
+            let is_suspended = String::from_utf8_lossy(&listed.stdout).contains("interrupted");
+            (listed.code != 0 || is_suspended).then_some(!is_suspended)
+        });
         broker.restart();
+        if !died {
+            break;
+        }
+        deaths += 1;
+        assert!(deaths < 12, "the file is never parked");
     }
+    // Once among others, and three times alone. A death before the try was recorded adds one.
+    assert!(deaths >= 4, "{deaths}");
     let suspended = broker.await_item("drop", "suspended");
     assert_contains(text(&suspended["failure"]["description"]), "interrupted");
     assert!(broker.body(&suspended) == poison.as_bytes());
