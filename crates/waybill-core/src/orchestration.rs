@@ -96,6 +96,8 @@ pub enum Operation {
     ContinueAs {
         message: Sketch,
     },
+    /// A scope's `compensate` has completed, so what it did stands even if the scope's error is never caught.
+    Compensated,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,6 +8,8 @@ pub struct Repairs {
     /// The body is an operator's.
     pub body: bool,
     pub properties: Vec<PropertyRepair>,
+    /// What was promoted before the body was first replaced, which the pipeline may then promote anew.
+    pub promoted: Vec<Property>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +28,14 @@ impl Repairs {
         }
     }
 
+    /// `context` is that of the message whose body is replaced.
+    pub fn note_body(&mut self, context: &Context) {
+        if !std::mem::replace(&mut self.body, true) {
+            self.promoted =
+                self.undone(context).iter().filter(|one| one.promoted).cloned().collect();
+        }
+    }
+
     /// An operator's values win over what a pipeline promotes.
     pub fn apply(&self, context: &mut Context) {
         for PropertyRepair { name, is, .. } in &self.properties {
@@ -40,7 +50,7 @@ impl Repairs {
     pub fn undone(&self, context: &Context) -> Context {
         let mut context = context.clone();
         let earlier = self.properties.iter().filter_map(|repair| repair.was.clone());
-        earlier.for_each(|property| context.set(property));
+        earlier.chain(self.promoted.iter().cloned()).for_each(|property| context.set(property));
         context
     }
 }

@@ -147,14 +147,12 @@ pub(crate) fn operation(
 ) -> Result<(Operation, usize)> {
     let Some(given) = message else {
         let reason = one_line(&name.unwrap_or_default(), MAX_REASON);
-        return Ok((
-            if kind == "suspend" {
-                Operation::Suspend { reason }
-            } else {
-                Operation::Terminate { reason }
-            },
-            0,
-        ));
+        return match kind {
+            "suspend" => Ok((Operation::Suspend { reason }, 0)),
+            "terminate" => Ok((Operation::Terminate { reason }, 0)),
+            "compensated" => Ok((Operation::Compensated, 0)),
+            _ => Err(Error::Unknown),
+        };
     };
     let message = sketch(given.clone())?;
     let size = message.size();

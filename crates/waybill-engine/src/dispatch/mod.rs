@@ -34,6 +34,7 @@ use lane::Lane;
 pub(crate) use claim::{take_back_attempt, unmade_attempt};
 pub(crate) use incidents::{INCIDENTS, Incident};
 pub(crate) use install::adopt;
+pub(crate) use order::head_of;
 pub use pull::{Ack, Nack, PullAnswer, PullRequest, Pulled, Receipt};
 
 /// The wall clock can jump, so the hub looks at it this often even when no timer seems near.

@@ -44,7 +44,8 @@ fn next_blocked(store: &dyn Reader, queue: QueueId, key: u64) -> Result<Option<(
     key.zip(head).map(Some).ok_or_else(|| StoreError::Damaged("a ticket of an ordered port".into()))
 }
 
-fn head_of(store: &dyn Reader, queue: QueueId, key: u64) -> Result<Option<ItemId>> {
+/// The first of the key's items that have left the line.
+pub(crate) fn head_of(store: &dyn Reader, queue: QueueId, key: u64) -> Result<Option<ItemId>> {
     Ok(next_blocked(store, queue, key)?
         .filter(|(blocked, _)| *blocked == key)
         .map(|(_, head)| head))

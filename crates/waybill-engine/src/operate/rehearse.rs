@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use waybill_config::Config;
-use waybill_core::{Item, ItemId, Message, Origin};
+use waybill_core::{Item, ItemId, Kind, Message, Origin};
 
 use super::check::{Check, Prospect, dry_run, is_delivery, route};
 use super::chosen::Choice;
-use super::{FailureView, Selection, Sight, repair};
+use super::{FailureView, Selection, Sight};
 use crate::intake::{DryRun, on_script_stack};
 use crate::plan::Plan;
 use crate::{Engine, Error};
@@ -22,7 +22,7 @@ pub struct Rehearsal {
     pub total: usize,
     pub passing: usize,
     pub failing: usize,
-    /// They failed at their destinations, and would reach them again.
+    /// They failed at their destinations, and would reach them again; or they are suspended instances.
     pub untried: usize,
     /// They have subscribers under the running configuration, and would have others.
     pub rerouted: usize,
@@ -66,7 +66,7 @@ impl Engine {
         on_script_stack(|| {
             let (mut rehearsal, choice) =
                 (Rehearsal::default(), Choice::Selection(selection.clone()));
-            let parked = self.choose_messages(&choice, sight, repair::objection)?;
+            let parked = self.choose_messages(&choice, sight, objection)?;
             let skipped = parked.each(|item, message| {
                 let run = dry_run(&self.shared, &candidate, &item, &message)?;
                 let queue = running.queue_name(item.queue, &item.label);
@@ -91,9 +91,14 @@ impl Engine {
     }
 }
 
+fn objection(item: &Item) -> Option<&'static str> {
+    (!item.state.is_parked() || item.kind == Kind::Report).then_some("it is not parked")
+}
+
 /// Recorded calls are addressed, and events and acknowledgements reach only some filters.
 fn was_routed(item: &Item, message: &Message) -> bool {
-    item.state != waybill_core::State::Dead
+    item.kind == Kind::Message
+        && item.state != waybill_core::State::Dead
         && matches!(message.origin, Origin::Ordinary | Origin::ErrorReport)
 }
 

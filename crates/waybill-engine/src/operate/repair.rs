@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use waybill_core::store::{Change, StoreError};
 use waybill_core::{
     Body, BodyWriter, Calls, Context, Document, Failure, Happening, Item, ItemId, Kind, Message,
-    Name, PropertyRepair, Stage, State, Time, code, names,
+    Name, PropertyRepair, Stage, Time, code, names,
 };
 
 use super::check::{Check, Prospect, dry_run, inlet_of, is_delivery};
@@ -80,9 +80,13 @@ struct Revised {
 }
 
 pub(super) fn objection(item: &Item) -> Option<&'static str> {
-    let is_parked = matches!(item.state, State::Suspended | State::Dead);
-    (!is_parked || item.kind != Kind::Message)
-        .then_some("only a suspended or dead message can be repaired")
+    match item.kind {
+        Kind::Message if item.state.is_parked() => None,
+        Kind::Orchestration => Some(
+            "an instance cannot be repaired, since it replays on the messages that it has read; mend its script and use `resume --upgrade`, or terminate it",
+        ),
+        _ => Some("only a suspended or dead message can be repaired"),
+    }
 }
 
 impl Engine {
@@ -249,7 +253,7 @@ impl Bench<'_> {
         let repairs = message.repairs.get_or_insert_default();
         properties.iter().for_each(|repair| repairs.note(repair.clone()));
         if has_new_body {
-            repairs.body = true;
+            repairs.note_body(&old.context);
             message.original.get_or_insert(std::mem::replace(&mut message.body, body));
             // Recorded calls keep their caller, as they do when they are moved.
             if !self.is_call_list(&item) {

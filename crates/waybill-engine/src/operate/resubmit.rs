@@ -16,6 +16,7 @@ use crate::publish::Draft;
 use crate::{Engine, Error};
 
 const RESUBMITTED_FROM: &str = "BTS.ResubmittedFrom";
+const NO_WAY_IN: &str = "it did not come through any of today's receive locations";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resubmitted {
@@ -40,7 +41,10 @@ fn objection(item: &Item, is_named: bool) -> Option<&'static str> {
         || trail.any(|entry| matches!(entry.what, Happening::Resubmitted { .. }));
     match item.state {
         _ if item.place == Place::History => Some("its body is no longer kept"),
-        _ if item.kind != Kind::Message => Some("only a message can be resubmitted"),
+        _ if item.kind == Kind::Report => Some("only a message can be resubmitted"),
+        state if item.kind == Kind::Orchestration && state != State::Terminated => Some(
+            "an instance's first message can be resubmitted only if the instance was terminated",
+        ),
         State::Ready | State::Active | State::Waiting | State::Held => {
             Some("it is still on its way")
         }
@@ -54,7 +58,7 @@ impl Engine {
         let mut report = Report { count: 0, sample: Vec::new(), before: chosen.before };
         let mut seen = foldhash::HashSet::default();
         chosen.each(|item, message| {
-            if way_in(&plan, &item, &message).is_ok() && seen.insert(message.id) {
+            if way_in(&plan, &message).is_some() && seen.insert(message.id) {
                 report.count += 1;
                 let view = (report.count <= SAMPLE).then(|| ItemView::new(&plan, &item, false));
                 report.sample.extend(view);
@@ -77,12 +81,9 @@ impl Engine {
         let mut successors = foldhash::HashMap::default();
         let (done, others) = chosen.commit(rate, |item, old| {
             let (plan, id) = (self.shared.plan(), item.id);
-            let inlet = match way_in(&plan, &item, &old) {
-                Ok(inlet) => inlet.clone(),
-                Err(error) => {
-                    skipped.push(Skipped { id, reason: error.to_string() });
-                    return Ok(None);
-                }
+            let Some(inlet) = way_in(&plan, &old).cloned() else {
+                skipped.push(Skipped { id, reason: NO_WAY_IN.into() });
+                return Ok(None);
             };
             let mut draft = Draft::new(&self.shared, &plan);
             // Every subscriber gets the new message, so one is enough for all the old one's items.
@@ -111,7 +112,10 @@ impl Engine {
         let is_named = matches!(choice, Choice::Ids(_));
         let chosen = self.choose_messages(choice, sight, |item| objection(item, is_named))?;
         if is_named {
-            chosen.each(|item, message| way_in(&self.shared.plan(), &item, &message).map(drop))?;
+            chosen.each(|item, message| match way_in(&self.shared.plan(), &message) {
+                Some(_) => Ok(()),
+                None => Err(Error::Conflict(format!("{}: {NO_WAY_IN}", item.id))),
+            })?;
         }
         Ok(chosen)
     }
@@ -133,17 +137,12 @@ impl Engine {
 }
 
 /// The receive location that the message came through.
-fn way_in<'a>(plan: &'a Plan, item: &Item, message: &Message) -> Result<&'a Arc<Inlet>, Error> {
+fn way_in<'a>(plan: &'a Plan, message: &Message) -> Option<&'a Arc<Inlet>> {
     let text = |name| message.context.text(&name).filter(|_| message.reached.is_some());
     let port = text(names::RECEIVE_PORT_ID).and_then(|id| id.parse().ok());
     let location = (port.map(waybill_core::QueueId).zip(text(names::RECEIVE_LOCATION_NAME)))
         .and_then(|(port, name)| plan.location(port, name));
-    location.map(|location| &location.inlet).ok_or_else(|| {
-        Error::Conflict(format!(
-            "{} did not come through any of today's receive locations",
-            item.id
-        ))
-    })
+    location.map(|location| &location.inlet)
 }
 
 /// The repaired bytes, or else those received, or else the one document that is kept of its interchange.

@@ -86,7 +86,8 @@ export function installOrchestration(natives) {
     scope(body, given = {}) {
       const { compensate, timeout } = options(given, "scope", ["compensate", "timeout"]);
       if (typeof body !== "function" || !["function", "undefined"].includes(typeof compensate)) throw new TypeError("a scope's body and its `compensate` must be functions");
-      return runScope(body, compensate, timeout === undefined ? undefined : { due: dueTime(timeout, now()), error: timedOut });
+      const undo = compensate && (async (result) => { await compensate(result); begin("compensated"); });
+      return runScope(body, undo, timeout === undefined ? undefined : { due: dueTime(timeout, now()), error: timedOut });
     },
     compensate: compensateHere,
     suspend: (reason = "suspended by its script") => begin("suspend", string(reason, "the reason")),

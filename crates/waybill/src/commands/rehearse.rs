@@ -37,7 +37,7 @@ impl Rehearse {
         ))?;
         if untried > 0 {
             say(format_args!(
-                "{untried} failed at their destinations, so only a resume can tell."
+                "{untried} failed at their destinations or in orchestrations, so only a resume can tell."
             ))?;
         }
         if skipped > 0 {

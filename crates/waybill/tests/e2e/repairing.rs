@@ -113,6 +113,19 @@ fn a_property_that_is_set_survives_the_pipeline_and_the_old_value_still_finds_it
 }
 
 #[test]
+fn a_value_that_a_new_body_replaced_still_finds_the_message() {
+    let project = Project::new(orders("").pull("europe", EU));
+    let broker = project.with("good.json", r#"{"region":"EU"}"#).start();
+    let id = send(&broker, json!({"region": "eu"}));
+    broker.ok(&["repair", &id, "--body", "good.json"]);
+    broker.ok(&["resume", &id]);
+    broker.take_one("europe");
+    for filter in [r#"Order.Region == "eu""#, EU] {
+        assert_eq!(broker.json(&["find", "--where", filter])[0]["message_id"], id);
+    }
+}
+
+#[test]
 fn a_non_resumable_message_is_repaired_and_resubmitted_as_a_linked_one() {
     let config = Config::web("on_failure: suspend_non_resumable, pipeline: [{ json: {} }]");
     let broker = Project::new(config.pull("out", ALL)).with("good.json", "{}").start();

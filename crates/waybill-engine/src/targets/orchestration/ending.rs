@@ -5,11 +5,15 @@ use std::sync::Arc;
 use waybill_core::acknowledgement::acknowledgement;
 use waybill_core::error_report::Site;
 use waybill_core::store::{Change, Result, StoreError};
-use waybill_core::{Failure, Item, ItemId, Kind, Message, Origin, ResumePoint, Stage, State, code};
+use waybill_core::{
+    Failure, Item, ItemId, Kind, Message, Origin, QueueId, ReplyTo, ResumePoint, Stage, State, code,
+};
 
 use super::mailbox::{Letter, Mailboxes};
 use super::record::{Record, correlation_key, encode};
+use super::run::Run;
 use crate::intake::Answer;
+use crate::plan::Owner;
 use crate::publish::{Draft, promoted_only};
 
 pub(super) fn unconsumed() -> Failure {
@@ -24,6 +28,40 @@ pub(super) fn terminated(reason: &str) -> Failure {
         Stage::Play,
         format!("the instance was terminated{gap}{reason}"),
     )
+}
+
+pub(super) fn no_reply() -> Failure {
+    Failure::permanent(code::DELIVERY_ABANDONED, Stage::Play, "the instance ended without a reply")
+}
+
+impl Run {
+    /// Leaves out the callers whom another subscriber, or an instance for another of the request's documents, may answer.
+    pub(super) fn callers_with_nobody_else(&self, first: &Arc<Message>) -> Result<Vec<ReplyTo>> {
+        let can_answer = |queue: &QueueId| match self.plan.owner(*queue) {
+            Some(Owner::Send(port)) => port.inlet.is_some(),
+            owner => matches!(owner, Some(Owner::Orchestration(_))),
+        };
+        let mut callers = Vec::new();
+        for &caller in &self.record.callers {
+            let ReplyTo::Caller { request, .. } = caller else { continue };
+            let at_hand = self.gathered.fresh.iter().chain([first]).find(|one| one.id == request);
+            let request = match at_hand {
+                None => self
+                    .shared
+                    .scanner
+                    .messages(&[request.key()])?
+                    .pop()
+                    .and_then(|read| read.ok()?)
+                    .map(Arc::new),
+                found => found.cloned(),
+            };
+            let Some(request) = request else { continue };
+            let audience = self.plan.audience(&request.context, &request.identity);
+            let answerers = audience.subscribers.iter().map(|one| one.queue).filter(can_answer);
+            callers.extend(answerers.eq([self.home.queue]).then_some(caller));
+        }
+        Ok(callers)
+    }
 }
 
 impl Draft<'_> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use waybill_core::orchestration::{Begun, Cause, Instance, Operation, Setback};
-use waybill_core::{Document, Message, Passage, QueueId, ReplyTo, Sketch, code};
+use waybill_core::{Document, Message, Passage, QueueId, ReplyTo, Sketch, code, names};
 
 use super::journal::{Entry, Step};
 use super::run::{Halt, Run};
@@ -32,6 +32,7 @@ fn step_of(operation: &Operation) -> Step {
         Operation::Suspend { .. } => Step::new("suspend", ""),
         Operation::Terminate { .. } => Step::new("terminate", ""),
         Operation::ContinueAs { .. } => Step::new("continueAs", ""),
+        Operation::Compensated => Step::new("compensated", ""),
     }
 }
 
@@ -56,6 +57,7 @@ impl Run {
                     operation = Some(map);
                     return run.number().map(Begun::Pending);
                 }
+                Operation::Compensated => return Ok(Begun::Done),
                 Operation::Suspend { reason } => Halt::Suspend(reason),
                 Operation::Terminate { reason } => Halt::Terminate(reason),
                 Operation::ContinueAs { message } => Halt::Continue(Box::new(run.make(message)?)),
@@ -78,15 +80,17 @@ impl Run {
         self.unless_fault(self.shared.ids.number())
     }
 
-    /// A bare body gets the instance's correlation properties, and nothing else of its context.
+    /// A bare body gets the instance's correlation properties and trace context, and nothing else of its context.
     fn make(&mut self, sketch: Sketch) -> Result<Message, String> {
         let mut document = Document::default();
         if let Some(number) = sketch.source {
             let source = self.message(number)?;
             (document.context, document.body) = (source.context.clone(), source.body.clone());
         } else {
-            let values =
-                self.first.context.iter().filter(|each| self.home.correlate.contains(&each.name));
+            let trace = [names::HTTP_TRACE_PARENT, names::HTTP_TRACE_STATE];
+            let values = self.first.context.iter().filter(|each| {
+                self.home.correlate.contains(&each.name) || trace.contains(&each.name)
+            });
             document.context = values.cloned().collect();
         }
         sketch.apply(&mut document, &self.plan.catalog)?;

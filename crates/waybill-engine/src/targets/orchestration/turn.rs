@@ -106,7 +106,10 @@ impl Turn<'_, '_> {
             }
             (Some(Halt::Continue(message)), _) => End::Continue(message),
             (None, Stop::Waiting) => End::Wait(run.until.unwrap_or(Time::NEVER)),
-            (None, Stop::Returned) => End::Complete,
+            (None, Stop::Returned) => {
+                run.record.callers = run.callers_with_nobody_else(&self.first)?;
+                End::Complete
+            }
         };
         run.record.journal = run.journal.take_kept();
         run.record.place = place;
@@ -243,7 +246,12 @@ impl Turn<'_, '_> {
                 draft.disappoint_callers(item, record, &failure)?;
                 return self.conclude(record, End::Suspend(failure));
             }
-            End::Complete => draft.close(item, State::Delivered, || promoted_only(&first.context)),
+            End::Complete => {
+                if !record.callers.is_empty() {
+                    draft.disappoint_callers(item, record, &super::ending::no_reply())?;
+                }
+                draft.close(item, State::Delivered, || promoted_only(&first.context));
+            }
             End::Terminate(reason) => {
                 let failure = super::ending::terminated(&reason);
                 draft.disappoint_callers(item, record, &failure)?;

@@ -1,17 +1,23 @@
 //! What a script that has nothing to do hears of next.
 
+use std::time::Duration;
+
 use smol_str::ToSmolStr;
 use waybill_core::orchestration::{Cause, Setback, Wait, Wake};
-use waybill_core::{Failure, Message, Origin, Stage, Time, code, names};
+use waybill_core::{Failure, Message, Origin, Stage, State, Time, code, names, store};
 
 use super::ending::unconsumed;
 use super::journal::{Entry, Step};
 use super::mailbox::Letter;
 use super::run::{Halt, Run};
+use crate::dispatch::head_of;
 
 /// One transaction takes in no more messages, nor bytes of them, than this.
 const MAX_MESSAGES: usize = 256;
 const MAX_BYTES: u64 = 32 << 20;
+/// A timer that must let the queue catch up is put off by as much as it is overdue, within these bounds.
+const MIN_PUT_OFF: Duration = Duration::from_millis(20);
+const MAX_PUT_OFF: Duration = Duration::from_secs(1);
 
 impl Run {
     /// An error means that the run has halted.
@@ -34,7 +40,9 @@ impl Run {
         }
         let now = self.shared.now().max(self.clock);
         let Some((step, cause)) = self.next_cause(wait, now)? else {
-            return self.park(wait).map(|()| None);
+            let put_off = |due: Time| now + due.until(now).clamp(MIN_PUT_OFF, MAX_PUT_OFF);
+            let until = wait.until.map(|due| if due <= now { put_off(due) } else { due });
+            return self.park(Wait { until, ..wait }).map(|()| None);
         };
         self.clock = now;
         let wake = Wake { time: now, cause };
@@ -108,11 +116,34 @@ impl Run {
         let mailbox = match Some(first) {
             time if time == answered => &mut self.mailboxes.answers,
             time if time == received => &mut self.mailboxes.correlated,
-            _ => return Ok(Some((Step::new("timer", ""), Cause::Timer))),
+            _ => {
+                let is_early = self.may_yet_hear_from_before(first, wait);
+                let fires = !self.unless_fault(is_early)?;
+                return Ok(fires.then(|| (Step::new("timer", ""), Cause::Timer)));
+            }
         };
         let letter = mailbox.take(&*store);
         self.record.restless_rounds = 0;
         Ok(self.unless_fault(letter)?.map(|letter| self.open(letter)))
+    }
+
+    /// Whether a message or answer that came in time may still be on its way through the queue.
+    fn may_yet_hear_from_before(&self, due: Time, wait: Wait) -> store::Result<bool> {
+        let correlated = self.record.key.filter(|_| wait.message).map(|key| key as u64);
+        let answers = (!self.record.asked.is_empty()).then_some(self.id.0);
+        if correlated.or(answers).is_none() {
+            return Ok(false);
+        }
+        // The line is read first, since items leave it to wait behind their keys.
+        let (store, queue) = (&*self.shared.scanner, self.home.queue);
+        let mut heads = store.line(queue, 0, 1)?;
+        for key in correlated.into_iter().chain(answers) {
+            heads.extend(
+                head_of(store, queue, key)?.map(|id| store.item(id)).transpose()?.flatten(),
+            );
+        }
+        // One that is suspended may never come.
+        Ok(heads.iter().any(|head| head.received <= due && head.state <= State::Waiting))
     }
 
     /// Passes over answers that nothing asks for: a request has one, and the first counts.

@@ -83,3 +83,22 @@ fn a_receive_that_times_out_throws_and_takes_nothing_later() {
     broker.order("A", 1);
     broker.hear(&[r#"{"id":"A","n":1}"#]);
 }
+
+#[test]
+fn a_message_that_came_in_time_beats_a_time_out_that_passed_while_the_orchestration_was_stopped() {
+    let broker = start(
+        "await say('waiting'); await say(await ctx.receive({ timeout: '3s' }).then(() => 'paid', () => 'late'));",
+    );
+    ["A", "B", "C"].into_iter().for_each(|id| broker.order(id, 0));
+    broker.hear(&["waiting"; 3]);
+    broker.ok(&["stop", "flow"]);
+    ["A", "B"].into_iter().for_each(|id| broker.order(id, 1));
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    broker.ok(&["start", "flow"]);
+    let said = broker.take("out", 3);
+    let mut outcomes: Vec<_> =
+        said.iter().map(|one| (text(promoted(one, "Order.Id")), text(&one["body"]))).collect();
+    outcomes.sort_unstable();
+    assert_eq!(outcomes, [("A", "paid"), ("B", "paid"), ("C", "late")]);
+    broker.await_all_closed();
+}

@@ -136,3 +136,34 @@ fn an_upgrade_is_refused_if_the_replay_would_differ() {
     broker.hear(&["one", "mended"]);
     broker.await_all_closed();
 }
+
+#[test]
+fn a_suspended_instance_is_untried_and_not_repairable_and_is_resubmitted_once_terminated() {
+    let broker = start(
+        "if (!message.context['BTS.ResubmittedFrom']) throw new RangeError(); await say(message);",
+    );
+    broker.order("A", 0);
+    let instance = broker.await_instance("suspended");
+    let id = text(&instance["id"]);
+    let rehearsal = broker.json(&["rehearse", "waybill.yaml"]);
+    assert_eq!([&rehearsal["total"], &rehearsal["untried"]], [1, 1]);
+    assert_contains(&broker.fails(&["repair", id, "--set", "Order.Id=B"]), "an instance cannot");
+    assert_contains(&broker.fails(&["resubmit", id]), "only if the instance was terminated");
+    broker.ok(&["terminate", id]);
+    broker.ok(&["resubmit", id]);
+    broker.hear(&[r#"{"id":"A","n":0}"#]);
+    broker.await_all_closed();
+}
+
+#[test]
+fn what_an_instance_sent_cannot_be_resubmitted() {
+    let broker = start("await ctx.send('work', message);");
+    broker.order("A", 0);
+    broker.fail("work", &broker.lease("work", 1)[0], "no", true);
+    let item = broker.await_item("work", "suspended");
+    let id = text(&item["id"]);
+    for args in [&["resubmit", id][..], &["resubmit", "--queue", "work", "--yes"]] {
+        let refusal = broker.fails(args);
+        assert_contains(&refusal, &format!("{id}: it did not come through"));
+    }
+}

@@ -151,3 +151,30 @@ fn each_line_of_a_batch_is_an_instance_and_their_state_is_serializable() {
     counted.sort_unstable();
     assert_eq!(counted, (0..2000).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_caller_gets_a_nack_when_the_instance_returns_unless_another_may_reply() {
+    let other = "other: { filter: Order.Id == \"shared\", script: other.js }";
+    let broker = Project::new(config(CORRELATED, "", other))
+        .with("flow.js", script("if (message.json().n === 1) await ctx.receive();"))
+        .with("other.js", script("await ctx.sleep('100ms'); await ctx.reply({ from: 'other' });"))
+        .start();
+    let ask = |id: &str| Answer::to(broker.posting("/ask").json(&json!({"id": id, "n": 0})));
+    assert_eq!(ask("first").status, 502);
+    broker.order("received", 1);
+    assert_eq!(ask("received").status, 502);
+    assert_eq!(ask("shared").expect(200), json!({"from": "other"}));
+}
+
+#[test]
+fn a_bare_body_carries_the_trace_context_of_the_first_message() {
+    let parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
+    let broker = start("await ctx.sleep(1); await say('bare');");
+    let request = broker.posting("/in").header("traceparent", parent).header("tracestate", "a=1");
+    Answer::to(request.json(&json!({"id": "A"}))).expect(202);
+    let sent = broker.take_one("out");
+    assert_eq!(
+        [written(&sent, "HTTP.TraceParent"), written(&sent, "HTTP.TraceState")],
+        [parent, "a=1"]
+    );
+}

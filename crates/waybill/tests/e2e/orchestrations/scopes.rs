@@ -60,3 +60,25 @@ fn parallel_scopes_keep_their_own_compensations() {
     );
     broker.hear(&["undo bad2", "undo bad1", "end"]);
 }
+
+#[test]
+fn what_a_compensation_did_stands_when_the_error_goes_uncaught() {
+    let body = "if (message.json().n === 1) return say([ctx.state.get('seats')]);
+        const undo = () => { ctx.state.set('seats', ctx.state.get('seats') - 1); ctx.publish('freed', { type: 'Undo' }); };
+        await ctx.scope(async () => {
+          await ctx.scope(() => ctx.state.set('seats', 1), { compensate: undo });
+          await ctx.sleep(1); throw new RangeError();
+        });";
+    let ports = "undone: { filter: BTS.MessageType == \"Undo\", to: { pull: {} } }";
+    let broker = project("", ports, body).start();
+    broker.order("A", 0);
+    let instance = broker.await_instance("suspended");
+    assert_eq!(actions(&instance).last(), Some(&"compensated"));
+    assert_eq!(broker.take_one("undone")["body"], "freed");
+
+    broker.resume(&instance);
+    assert_eq!(actions(&broker.await_instance("suspended")), actions(&instance));
+    broker.order("B", 1);
+    broker.hear(&["[0]"]);
+    broker.assert_empty("undone");
+}
