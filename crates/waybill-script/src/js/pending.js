@@ -100,6 +100,7 @@ export class Pending {
     this.#promise = promise;
   }
 
+  // oxlint-disable-next-line unicorn/no-thenable -- being awaited is how an operation learns that it is wanted
   then(onFulfilled, onRejected) {
     const [link, promise] = follow(this);
     return new Pending(undefined, newLink([link]), promise.then(onFulfilled, onRejected));
