@@ -6,9 +6,11 @@
 mod csv;
 mod cursor;
 mod dates;
+mod encoding;
 mod flat;
 mod json;
 mod lines;
+mod plain;
 mod records;
 mod schema;
 mod settings;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use encoding_rs::{Encoding, UTF_8};
 use waybill_config::{LinesStep, Problem};
 use waybill_core::{Body, BodyWriter, Context, Document, Failure, Output, Step, Value, names};
 
 use crate::cursor::{Locator, Position};
+use crate::encoding::{Encoding, UTF_8};
 use crate::settings;
 use crate::stop::{Stop, no_data};
 use crate::text::{Charset, UNDECLARED, first_bad_utf8};
@@ -29,7 +29,7 @@ impl Step for Lines {
 /// Takes documents of plain text out of an interchange: each line, or the whole of it.
 pub(crate) struct TextReader {
     message_type: Option<Value>,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     by_line: bool,
 }
 

@@ -4,12 +4,12 @@ use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 
 use bytes::Bytes;
-use encoding_rs::{Encoding, UTF_8};
 use waybill_core::{
     Body, BodyWriter, Context, Document, Failure, Name, Output, Value, code, names,
 };
 
 use crate::cursor::{self, Cursor, Locator, Position};
+use crate::encoding::{Encoding, UTF_8};
 use crate::stop::{Stop, failure};
 use crate::text::{Charset, first_bad_utf8};
 
@@ -31,8 +31,8 @@ impl Text {
     /// `fallback` applies where neither the body, `setting` nor HTTP names an encoding.
     pub fn of(
         input: &Document,
-        setting: Option<&'static Encoding>,
-        fallback: &'static Encoding,
+        setting: Option<Encoding>,
+        fallback: Encoding,
         writer: BodyWriter,
     ) -> Result<Text, Stop> {
         let charset = Charset::of(input, setting, |_| Ok(fallback))?;

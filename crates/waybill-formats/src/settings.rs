@@ -1,12 +1,13 @@
 //! The settings that the disassemblers share.
 
-use encoding_rs::Encoding;
 use waybill_config::{IndexMap, Problem};
 use waybill_core::{MAX_PROMOTED_CHARS, Name, Value};
 
-pub(crate) fn encoding(label: Option<&str>) -> Result<Option<&'static Encoding>, Problem> {
+use crate::encoding::Encoding;
+
+pub(crate) fn encoding(label: Option<&str>) -> Result<Option<Encoding>, Problem> {
     let known = |label: &str| {
-        Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Encoding::for_label(label).ok_or_else(|| {
             Problem::error(format!("`{label}` is not a known encoding"))
                 .help("write one such as `utf-8`, `utf-16le`, `windows-1252` or `shift_jis`")
                 .at(["encoding"])

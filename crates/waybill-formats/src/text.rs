@@ -3,21 +3,22 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use encoding_rs::{DecoderResult, EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, EncoderResult};
 use waybill_core::{Body, BodyWriter, Context, Document, Failure, code, names};
 
 use crate::cursor::{self, Cursor, Locator, Position};
+use crate::encoding::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use crate::stop::{Stop, failure};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Charset {
-    pub encoding: &'static Encoding,
+    pub encoding: Encoding,
     /// The length of the byte order mark; 0 if there is none.
     pub mark: u64,
 }
 
 /// Finds the encoding that a format names in its first bytes.
-pub(crate) type Declared = fn(&[u8]) -> Result<&'static Encoding, Failure>;
+pub(crate) type Declared = fn(&[u8]) -> Result<Encoding, Failure>;
 
 /// For formats that name no encoding.
 pub(crate) const UNDECLARED: Declared = |_| Ok(UTF_8);
@@ -26,12 +27,12 @@ impl Charset {
     /// The byte order mark decides, else `setting`, else the HTTP charset, else the body's declaration.
     pub fn of(
         input: &Document,
-        setting: Option<&'static Encoding>,
-        declared: impl FnOnce(&[u8]) -> Result<&'static Encoding, Failure>,
+        setting: Option<Encoding>,
+        declared: impl FnOnce(&[u8]) -> Result<Encoding, Failure>,
     ) -> Result<Charset, Stop> {
         let head = cursor::head(&input.body)?;
-        if let Some((encoding, mark)) = Encoding::for_bom(&head) {
-            return Ok(Charset { encoding, mark: mark as u64 });
+        if let Some((codec, mark)) = encoding_rs::Encoding::for_bom(&head) {
+            return Ok(Charset { encoding: Encoding::Other(codec), mark: mark as u64 });
         }
         let encoding = if input.extracted {
             UTF_8
@@ -85,8 +86,8 @@ impl Charset {
 }
 
 /// The encoding that `label` names. `source` says where the message holds the label.
-pub(crate) fn named(label: &str, source: &str) -> Result<&'static Encoding, Failure> {
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+pub(crate) fn named(label: &str, source: &str) -> Result<Encoding, Failure> {
+    Encoding::for_label(label).ok_or_else(|| {
         let description = format!(
             "{source} names an unknown encoding; name a known one in the step's `encoding`"
         );
@@ -120,18 +121,18 @@ pub(crate) fn first_bad_utf8(body: &Body) -> io::Result<Option<u64>> {
 }
 
 /// Writes UTF-8 up to the first bad byte, and returns that byte's offset.
-fn transcode(
-    body: &Body,
-    encoding: &'static Encoding,
-    writer: &mut impl Write,
-) -> io::Result<Option<u64>> {
-    let mut decoder = encoding.new_decoder_with_bom_removal();
+fn transcode(body: &Body, encoding: Encoding, writer: &mut impl Write) -> io::Result<Option<u64>> {
+    let mut decoder = encoding.codec().new_decoder_with_bom_removal();
     let mut reader = body.open()?;
     let mut buffer = [0; 16 << 10];
     let mut offset = 0;
     loop {
         let chunk = reader.fill_buf()?;
         let last = chunk.is_empty();
+        let chunk = encoding.readable(chunk);
+        if chunk.is_empty() && !last {
+            return Ok(Some(offset));
+        }
         let (result, read, written) =
             decoder.decode_to_utf8_without_replacement(chunk, &mut buffer, last);
         reader.consume(read);
@@ -148,26 +149,29 @@ fn transcode(
 }
 
 /// Whether a byte order mark can be written in it.
-pub(crate) fn has_mark(encoding: &'static Encoding) -> bool {
+pub(crate) fn has_mark(encoding: Encoding) -> bool {
     [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding)
 }
 
 /// Its name in a declaration or a content type.
-pub(crate) fn label(encoding: &'static Encoding) -> String {
+pub(crate) fn label(encoding: Encoding) -> String {
     if encoding == UTF_16LE { "utf-16".into() } else { encoding.name().to_ascii_lowercase() }
 }
 
 /// Takes UTF-8 to `encoding`. A character that it lacks is a failure, never a replacement.
 pub(crate) fn encode(
     text: &Body,
-    encoding: &'static Encoding,
+    encoding: Encoding,
     mut writer: BodyWriter,
 ) -> Result<Body, Stop> {
     if encoding == UTF_8 {
         return Ok(text.clone());
     }
-    let (mut reader, mut decoder, mut encoder) =
-        (text.open()?, UTF_8.new_decoder_without_bom_handling(), encoding.new_encoder());
+    let (mut reader, mut decoder, mut encoder) = (
+        text.open()?,
+        UTF_8.codec().new_decoder_without_bom_handling(),
+        encoding.codec().new_encoder(),
+    );
     let (mut units, mut bytes) = ([0; 4 << 10], [0; 32 << 10]);
     loop {
         let chunk = reader.fill_buf()?;
@@ -179,8 +183,9 @@ pub(crate) fn encode(
             let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
             writer
                 .write_all(&units[..count].iter().copied().flat_map(order).collect::<Vec<_>>())?;
-        } else if let (EncoderResult::InputEmpty, _, written) =
-            encoder.encode_from_utf16_without_replacement(&units[..count], &mut bytes, last)
+        } else if encoding.is_writable(&units[..count])
+            && let (EncoderResult::InputEmpty, _, written) =
+                encoder.encode_from_utf16_without_replacement(&units[..count], &mut bytes, last)
         {
             writer.write_all(&bytes[..written])?;
         } else {

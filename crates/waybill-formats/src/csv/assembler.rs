@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::Write;
 
-use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
 use serde_json::value::RawValue;
 use waybill_config::{CsvAssembleStep, Problem};
 use waybill_core::{Body, BodyWriter, Document, Failure, Name, Output, Step, Value, code, names};
 
+use crate::encoding::{Encoding, UTF_8};
 use crate::json::{self, Members, each_item};
 use crate::records::{BYTE_ORDER_MARK, MAX_RECORD, RECORD_OFFSET};
 use crate::settings;
@@ -22,7 +22,7 @@ pub(crate) struct Assembler {
     settings: CsvAssembleStep,
     delimiter: char,
     decimal: char,
-    encoding: &'static Encoding,
+    encoding: Encoding,
 }
 
 impl Step for Assembler {

@@ -49,15 +49,23 @@ impl ColumnType {
                 one => one == word,
             })
         };
+        let lists = |is: fn(&Value) -> bool| {
+            parts.iter().any(|part| {
+                part["enum"].as_array().into_iter().flatten().chain(part.get("const")).any(is)
+            })
+        };
         let kind = match () {
             _ if says("format", "date") => Kind::Date,
             _ if says("format", "date-time") => Kind::DateTime,
             _ if says("type", "string") => Kind::Text,
             _ if says("type", "number") || says("type", "integer") => Kind::Number,
             _ if says("type", "boolean") => Kind::Boolean,
+            _ if lists(Value::is_string) => Kind::Text,
+            _ if lists(Value::is_number) => Kind::Number,
+            _ if lists(Value::is_boolean) => Kind::Boolean,
             _ => Kind::Text,
         };
-        ColumnType { kind, nullable: says("type", "null") }
+        ColumnType { kind, nullable: says("type", "null") || lists(Value::is_null) }
     }
 }
 

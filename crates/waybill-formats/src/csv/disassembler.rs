@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
 use waybill_config::{CsvStep, JsonStep, Problem};
 use waybill_core::{Catalog, Context, Document, Failure, Name, Output, Step, Value, code, names};
 
 use super::cells::{ColumnType, Spelling, Typed};
 use super::header::{Header, HeaderRules};
 use super::row::Row;
+use crate::encoding::{Encoding, UTF_8};
 use crate::json::{Json, push_string};
-use crate::records::{MAX_RECORD, Rejects, Text, Window, document_context, too_long};
+use crate::records::{
+    BYTE_ORDER_MARK, MAX_RECORD, Rejects, Text, Window, document_context, too_long,
+};
 use crate::schema::{JsonSchema, Schemas};
 use crate::settings;
 use crate::stop::{Stop, failure};
@@ -22,7 +24,7 @@ pub(crate) struct Disassembler {
     validate: bool,
     promotions: Vec<(Name, String)>,
     message_type: Option<Value>,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     catalog: Arc<Catalog>,
     /// Takes a row that is resumed after it became JSON.
     extracted: Json,
@@ -118,17 +120,24 @@ impl Disassembler {
         }
         let mut rejects = Rejects::new(&text, header.end..text.size(), &received)?;
         let (mut row, mut next, mut any) = (Row::default(), header.end, false);
+        let mut labels = None;
         while next < text.size() {
+            window.slide(next)?;
+            // Files that were joined end to end repeat their byte order mark and their header.
+            let is_marked = window.from(next).starts_with(BYTE_ORDER_MARK.as_bytes());
+            if is_marked {
+                next += BYTE_ORDER_MARK.len();
+                window.slide(next)?;
+            }
             let start = next;
-            window.slide(start)?;
             row.read(window.from(start), header.dialect);
             if row.length >= MAX_RECORD {
                 return Err(too_long(rejects.locator.locate(start as u64)?).into());
             }
             let line = &window.from(start)[..row.length];
             next += row.length;
-            // Files that were joined end to end repeat their header.
-            if row.is_blank(line) || (columns.len() > 1 && line.trim_ascii_end() == header.line) {
+            let may_be_header = is_marked || columns.len() > 1;
+            if row.is_blank(line) || (may_be_header && line.trim_ascii_end() == header.line) {
                 continue;
             }
             any = true;
@@ -136,12 +145,12 @@ impl Disassembler {
                 Ok(document) => output.emit(document)?,
                 Err(fault) => {
                     let Fault { column, failure } = *fault;
+                    let labels = labels.get_or_insert_with(|| self.header.labels(&header));
                     let cell = column.and_then(|index| row.cells.get(index));
                     let at =
                         start + cell.map(|cell| cell.range.start).or(row.open_quote).unwrap_or(0);
-                    let field = column.and_then(|index| columns.get(index));
-                    let field =
-                        field.map_or(String::new(), |column| format!(", field `{}`", column.name));
+                    let field = column.and_then(|index| labels.get(index));
+                    let field = field.map_or(String::new(), |label| format!(", field {label}"));
                     rejects.reject(start..next, at, output, |position| Failure {
                         description: format!(
                             "line {}{field}: {}",
@@ -229,12 +238,8 @@ impl Disassembler {
             let value = serde_json::from_slice(&json)
                 .map_err(|_| bad(None, code::INVALID_DOCUMENT, "a number is out of range"))?;
             schema.check(&value).map_err(|broken| {
-                let name = broken
-                    .pointer
-                    .get(1..)
-                    .map(|token| token.replace("~1", "/").replace("~0", "~"));
                 fault(
-                    columns.iter().position(|column| Some(column.name) == name.as_deref()),
+                    columns.iter().position(|column| Some(column.name) == broken.key.as_deref()),
                     broken.failure,
                 )
             })?;

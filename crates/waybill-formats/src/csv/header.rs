@@ -7,6 +7,7 @@ use waybill_core::code;
 
 use super::row::{Dialect, Row};
 use crate::cursor::Locator;
+use crate::plain::is_plain_name;
 use crate::records::{Text, line_length};
 use crate::stop::{Stop, failure, no_data};
 
@@ -44,6 +45,28 @@ struct Reading {
     /// Of the rows that follow: how many were looked at, and how many fit.
     rows: usize,
     fitting: usize,
+    next_fits: bool,
+}
+
+impl Header {
+    fn has_numbers(&self) -> bool {
+        self.names.iter().any(|name| is_numeric(name))
+    }
+
+    /// Whether a column from `first` on has no name.
+    fn has_gap(&self, first: usize) -> bool {
+        self.names.iter().enumerate().skip(first).any(|(index, name)| *name == unnamed(index))
+    }
+}
+
+/// A number, a date or a time.
+fn is_numeric(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit())
+        && cell.bytes().all(|byte| byte.is_ascii_digit() || b" .,-+/:%".contains(&byte))
+}
+
+fn unnamed(index: usize) -> String {
+    format!("column {}", index + 1)
 }
 
 impl HeaderRules {
@@ -66,7 +89,7 @@ impl HeaderRules {
         };
         let first = self.best(head, at, &delimiters).ok_or_else(no_data)?;
         let (reading, tied) = match self.missing(&first.0.header) {
-            None => first,
+            None => self.known_below(&first.0.header, head, &delimiters).unwrap_or(first),
             Some(name) => {
                 let mut below = self.below(head, first.0.header.end, &delimiters);
                 match below.find(|(reading, _)| self.missing(&reading.header).is_none()) {
@@ -88,6 +111,36 @@ impl HeaderRules {
         }
     }
 
+    /// How failures name each column. A first row that looks like data is not quoted.
+    pub fn labels(&self, header: &Header) -> Vec<String> {
+        let is_known = |name: &String| !self.columns.is_empty() || self.known.contains(name);
+        let is_plain = header.names.iter().all(|name| is_known(name) || is_plain_name(name));
+        let label = |(index, name): (usize, &String)| {
+            if is_plain || is_known(name) { format!("`{name}`") } else { (index + 1).to_string() }
+        };
+        header.names.iter().enumerate().map(label).collect()
+    }
+
+    fn count_known(&self, header: &Header) -> usize {
+        header.names.iter().filter(|name| self.known.contains(name)).count()
+    }
+
+    /// Where `first` has none of the schema's names, a row below it that has.
+    fn known_below(
+        &self,
+        first: &Header,
+        head: &[u8],
+        delimiters: &[u8],
+    ) -> Option<(Reading, bool)> {
+        if self.known.is_empty() || !self.columns.is_empty() || self.count_known(first) > 0 {
+            return None;
+        }
+        // One value of a row may be such a name by chance.
+        self.below(head, first.end, delimiters).find(|(Reading { header, .. }, _)| {
+            self.count_known(header) > usize::from(header.has_numbers())
+        })
+    }
+
     /// The rows from `at` on, each read as the header.
     fn below(
         &self,
@@ -107,29 +160,60 @@ impl HeaderRules {
         let Header { names, end, .. } = &reading.header;
         let mut seen = HashSet::default();
         let is_unsure = self.required.is_empty() && self.columns.is_empty();
-        // A title has one cell, or few rows fit it. Under it is a wider row that most do.
-        let is_title = || {
-            let delimiters = self.delimiter.map_or(DELIMITERS.to_vec(), |set| vec![set]);
-            let wider = |below: Reading| {
-                below.header.names.len() > names.len() && below.fitting * 2 > below.rows
-            };
-            (names.len() == 1 || reading.fitting * 2 < reading.rows)
-                && self.below(head, *end, &delimiters).any(|(below, _)| wider(below))
-        };
         Some(if *end > MAX_HEADER {
             "the header ends more than 1 MiB into the file".into()
         } else if reading.open_quote {
             "a quote in the header is not closed at the end of its field".into()
         } else if tied {
             "more than one delimiter fits the header; name one in the step's `delimiter`".into()
-        } else if is_unsure && (is_title() || (reading.rows > 1 && reading.fitting == 0)) {
+        } else if is_unsure
+            && (self.is_title(reading, head) || (reading.rows > 1 && reading.fitting == 0))
+        {
             "the rows do not have the fields of this line; if it is a title above the header, \
              set the step's `skip` to the number of lines to pass over"
+                .into()
+        } else if is_unsure && self.is_spread_title(&reading.header, head) {
+            "this line has an empty cell, and the next looks like the header; if it is a title, \
+             set the step's `skip` to the number of lines to pass over, and if not, name its columns"
                 .into()
         } else {
             let repeated = names.iter().position(|name| !seen.insert(name))?;
             format!("column {} has the name of an earlier column", repeated + 1)
         })
+    }
+
+    /// Whether a row below makes a better header: it is wider, and most rows fit it.
+    fn is_title(&self, reading: &Reading, head: &[u8]) -> bool {
+        let Header { names, end, .. } = &reading.header;
+        let fits_few = names.len() == 1 || reading.fitting * 2 < reading.rows;
+        if !fits_few && reading.next_fits {
+            return false;
+        }
+        let delimiters = self.delimiter.map_or(DELIMITERS.to_vec(), |set| vec![set]);
+        // Decimal commas can make most rows fit a title, but not the header right under it.
+        let candidates =
+            self.below(head, *end, &delimiters).take(if fits_few { SAMPLE } else { 1 });
+        let least = names.len() + usize::from(fits_few);
+        candidates
+            .map(|(below, _)| below)
+            .any(|below| below.header.names.len() >= least && below.fitting * 2 > below.rows)
+    }
+
+    /// Whether it is a title that a spreadsheet spread over the columns: it has a gap, and the next row is all words.
+    fn is_spread_title(&self, header: &Header, head: &[u8]) -> bool {
+        if !header.has_gap(1) || self.count_known(header) > 0 {
+            return false;
+        }
+        let delimiter = [header.dialect.delimiter];
+        let rows: Vec<_> =
+            self.below(head, header.end, &delimiter).map(|(row, _)| row.header).collect();
+        let [next, rest @ ..] = &rows[..] else { return false };
+        let is_words =
+            next.names.len() == header.names.len() && !next.has_gap(0) && !next.has_numbers();
+        // A table of words may have an unnamed column too, so it takes a date here or numbers below.
+        let is_dated =
+            header.names.iter().any(|name| is_numeric(name) && name.parse::<u32>().is_err());
+        is_words && !rest.is_empty() && (is_dated || rest.iter().all(Header::has_numbers))
     }
 
     /// The best reading of the first row from `at`, and whether another is as good.
@@ -189,22 +273,24 @@ impl HeaderRules {
             Header { dialect, names: self.columns.clone(), line: Vec::new(), end: start }
         };
         let (mut at, mut rows, mut fitting) = (header.end, 0, 0);
+        let mut next_fits = true;
         while at < head.len() && rows < SAMPLE {
             row.read(&head[at..], dialect);
             if !row.is_blank(&head[at..]) {
                 rows += 1;
                 fitting += usize::from(row.fits(&head[at..], header.names.len()));
+                next_fits &= fitting > 0;
             }
             at += row.length;
         }
         let open_quote = open_quote && self.columns.is_empty();
-        Some(Reading { header, start, open_quote, rows, fitting })
+        Some(Reading { header, start, open_quote, rows, fitting, next_fits })
     }
 
     /// A known column keeps its own spelling, whatever the header's case.
     fn name(&self, written: &str, index: usize) -> String {
         if written.is_empty() {
-            return format!("column {}", index + 1);
+            return unnamed(index);
         }
         let same = self.known.iter().find(|known| *known == written);
         let lower = written.to_lowercase();

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
 use waybill_config::{FlatFileStep, Problem, XmlStep};
 use waybill_core::{
     Body, BodyWriter, Catalog, Context, Document, Failure, Name, Output, Step, Value, code, names,
@@ -11,15 +10,14 @@ use waybill_core::{
 use super::HEADER_DOCUMENT;
 use super::layout::Layout;
 use super::parser::Parser;
+use super::strays::{MAX_MARGIN, Stray};
 use crate::cursor::Locator;
+use crate::encoding::Encoding;
 use crate::records::{Rejects, Text, document_context};
 use crate::schema::Schemas;
 use crate::settings;
 use crate::stop::{Stop, failure, no_data};
 use crate::xml;
-
-/// Each rejected document carries a copy of the header and of the trailer.
-const MAX_MARGIN: usize = 64 << 10;
 
 pub(crate) struct Disassembler {
     document: Layout,
@@ -27,7 +25,7 @@ pub(crate) struct Disassembler {
     trailer: Option<Layout>,
     preserve_header: bool,
     message_type: Value,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     /// Validates and promotes, and takes a document that is resumed after it became XML.
     xml: xml::Disassembler,
 }
@@ -89,9 +87,10 @@ impl Disassembler {
         let first = self.read_header(&text, &mut context)?;
         let end = self.find_trailer(&text, first)?;
         let mut rejects = Rejects::new(&text, first..end, &received)?;
+        let strays = Stray::all(self.header.as_ref(), self.trailer.as_ref(), &self.xml);
         let (mut parser, mut again) =
             (Parser::new(layout, &text.body, end)?, Parser::new(layout, &text.body, end)?);
-        parser.at = first;
+        (parser.at, parser.strays, again.strays) = (first, &strays, &strays);
         if !parser.seek()? {
             return Err(if first > text.start {
                 failure(code::NO_DATA, "the file has a header and no records")

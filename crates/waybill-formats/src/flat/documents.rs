@@ -31,7 +31,10 @@ impl<'a> Parser<'a> {
         let record = root.record().expect("a layout's root is a record");
         (self.xml, self.miss) = (Xml::new(writer, watched), None);
         self.window.slide(start)?;
-        let fits = self.record(root, record).is_ok() && self.at > start;
+        // Rows between separators are looked at one by one.
+        let is_stray =
+            !self.strays.is_empty() && self.separator().is_none() && self.meets_a_stray(root);
+        let fits = !is_stray && self.record(root, record).is_ok() && self.at > start;
         self.verdict(fits)
     }
 

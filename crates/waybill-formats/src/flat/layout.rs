@@ -3,9 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
-
 use crate::dates::DateFormat;
+use crate::encoding::{Encoding, UTF_8};
 use crate::records::line_end;
 use crate::schema::Root;
 use crate::text::has_mark;
@@ -14,7 +13,7 @@ pub(crate) struct Layout {
     pub schema: Arc<Root>,
     /// A record.
     pub root: Node,
-    pub encoding: &'static Encoding,
+    pub encoding: Encoding,
     pub counts_bytes: bool,
     pub case: Option<fn(&str) -> String>,
     pub restricted: Vec<RangeInclusive<u32>>,
@@ -121,10 +120,10 @@ impl Layout {
     /// The positions that a character takes.
     pub fn width(&self, character: char) -> usize {
         match self.encoding {
-            _ if !self.counts_bytes || self.encoding.is_single_byte() => 1,
+            _ if !self.counts_bytes || self.encoding.codec().is_single_byte() => 1,
             encoding if encoding == UTF_8 => character.len_utf8(),
             encoding if has_mark(encoding) => 2 * character.len_utf16(),
-            encoding => encoding.encode(character.encode_utf8(&mut [0; 4])).0.len(),
+            encoding => encoding.codec().encode(character.encode_utf8(&mut [0; 4])).0.len(),
         }
     }
 }

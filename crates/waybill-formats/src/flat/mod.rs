@@ -6,6 +6,7 @@ mod documents;
 mod fields;
 pub(crate) mod layout;
 mod parser;
+mod strays;
 mod writer;
 mod xml;
 

@@ -5,6 +5,7 @@ use std::io;
 use waybill_core::{Body, Failure, code};
 
 use super::layout::{Delimiter, Kind, Layout, Node, Order, Record};
+use super::strays::Stray;
 use super::xml::Xml;
 use crate::cursor::Position;
 use crate::records::{MAX_RECORD, Window};
@@ -25,6 +26,8 @@ pub(super) struct Parser<'a> {
     pub error: Option<io::Error>,
     /// The delimiters of the open records, outermost first.
     pub enclosing: Vec<&'a Delimiter>,
+    /// What must not be taken for a row.
+    pub strays: &'a [Stray<'a>],
     /// What may come later in each open record, with that record's delimiter.
     followers: Vec<(&'a [Node], Option<&'a Delimiter>)>,
 }
@@ -76,7 +79,17 @@ impl<'a> Parser<'a> {
         let (xml, enclosing) = (Xml::default(), Vec::new());
         // The next document may follow.
         let followers = vec![(layout.root.leaders(), None)];
-        Ok(Parser { layout, window, at: 0, xml, miss: None, error: None, enclosing, followers })
+        Ok(Parser {
+            layout,
+            window,
+            at: 0,
+            xml,
+            miss: None,
+            error: None,
+            enclosing,
+            strays: &[],
+            followers,
+        })
     }
 
     pub fn rest(&self) -> &[u8] {
@@ -296,6 +309,10 @@ impl<'a> Parser<'a> {
         }
         if !is_tagged && self.belongs_to_a_follower(delimiter) {
             return Err(self.miss(&node.name, "", "it is missing", optional));
+        }
+        let may_be_stray = !is_tagged && !self.strays.is_empty() && delimiter.is_some();
+        if may_be_stray && delimiter == self.separator() && self.meets_a_stray(node) {
+            return Err(Missed);
         }
         self.record(node, record)?;
         if record.positional && !frame.record.positional && delimiter.is_some() {

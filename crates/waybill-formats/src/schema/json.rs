@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Retrieve, Uri, Validator};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
@@ -11,6 +12,7 @@ use waybill_core::{Failure, code};
 
 use super::Schemas;
 use super::files::read_text;
+use crate::plain::is_plain_name;
 use crate::stop::{Stop, failure};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -24,7 +26,10 @@ pub(crate) struct JsonSchema {
 }
 
 pub(crate) struct Broken {
+    /// With `*` for a key that may be a value.
     pub pointer: String,
+    /// The key of the outermost object that is at fault.
+    pub key: Option<String>,
     /// Its description is the rule alone.
     pub failure: Failure,
 }
@@ -97,9 +102,29 @@ impl JsonSchema {
 
     pub fn check(&self, value: &Value) -> Result<(), Box<Broken>> {
         self.validator.validate(value).map_err(|error| {
-            let rule = format!("{} ({})", error.masked_with("the value"), error.kind().keyword());
-            let failure = failure(code::INVALID_DOCUMENT, rule).with_detail(&error.to_string());
-            Box::new(Broken { pointer: error.instance_path().to_string(), failure })
+            let unexpected = match error.kind() {
+                Kind::AdditionalProperties { unexpected }
+                | Kind::UnevaluatedProperties { unexpected } => unexpected.as_slice(),
+                _ => &[],
+            };
+            let rule = match error.kind() {
+                Kind::PropertyNames { .. } => "the name of a key is not allowed".into(),
+                Kind::UnevaluatedItems { .. } => "an item is not allowed".into(),
+                _ if unexpected.iter().all(|key| is_plain_name(key)) => {
+                    error.masked_with("the value").to_string()
+                }
+                _ => format!("the schema does not allow {} of the keys", unexpected.len()),
+            };
+            let path = error.instance_path().to_string();
+            let pointer = masked(&path, value, &error.schema_path().to_string());
+            let detail =
+                if pointer == path { error.to_string() } else { format!("{path}: {error}") };
+            let rule = format!("{rule} ({})", error.kind().keyword());
+            Box::new(Broken {
+                pointer,
+                key: path.split('/').nth(1).map(unescaped).or_else(|| unexpected.first().cloned()),
+                failure: failure(code::INVALID_DOCUMENT, rule).with_detail(&detail),
+            })
         })
     }
 
@@ -121,8 +146,35 @@ impl JsonSchema {
     /// The subschemas that speak of a key.
     pub fn property(&self, key: &str) -> Vec<&Value> {
         let all = |schema| parts(schema, &["allOf", "anyOf", "oneOf"]);
-        all(&self.whole).into_iter().flat_map(|part| all(&part["properties"][key])).collect()
+        let objects = all(&self.whole);
+        let mut found: Vec<_> =
+            objects.iter().filter_map(|part| part["properties"].get(key)).collect();
+        if found.is_empty() && objects.iter().all(|part| part["patternProperties"].is_null()) {
+            found.extend(objects.iter().filter_map(|part| part.get("additionalProperties")));
+        }
+        found.into_iter().flat_map(all).collect()
     }
+}
+
+fn unescaped(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
+}
+
+/// `pointer` into `value`, less the keys that are neither plain nor on the path to the broken rule.
+fn masked(pointer: &str, mut value: &Value, rule_path: &str) -> String {
+    let mut shown = String::new();
+    for token in pointer.split('/').skip(1) {
+        let key = unescaped(token);
+        let is_safe = value.is_array()
+            || is_plain_name(&key)
+            || rule_path.contains(&format!("/properties/{token}/"));
+        shown.extend(["/", if is_safe { token } else { "*" }]);
+        value = match key.parse::<usize>() {
+            Ok(index) if value.is_array() => &value[index],
+            _ => &value[&key],
+        };
+    }
+    shown
 }
 
 /// A schema, and those that it combines by these keywords.

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
 use waybill_config::{Problem, XmlAssembleStep};
 use waybill_core::{Body, Context, Document, Failure, Output, Step, Value, code, names};
 
@@ -14,6 +13,7 @@ use super::flaw::{Flaw, Halt};
 use super::inspect;
 use super::selection::{Selection, roots_named};
 use crate::cursor::{Cursor, Locator};
+use crate::encoding::{Encoding, UTF_8};
 use crate::schema::{Root, Schemas};
 use crate::settings;
 use crate::stop::{Stop, assembled};
@@ -22,7 +22,7 @@ use crate::text::{self, Charset};
 pub(crate) struct Assembler {
     selection: Selection,
     envelope: Option<Arc<Root>>,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     settings: XmlAssembleStep,
 }
 
@@ -94,7 +94,7 @@ impl Assembler {
         &self,
         input: &Document,
         text: &Body,
-        encoding: &'static Encoding,
+        encoding: Encoding,
         writer: &mut impl Write,
     ) -> Result<(), Halt> {
         let reader = inspect::open(text)?;

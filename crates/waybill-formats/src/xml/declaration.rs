@@ -3,11 +3,11 @@
 use std::io;
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use waybill_core::{Body, Failure, Output};
 
 use super::syntax::{Rule, next_attribute};
 use crate::cursor::{self, Cursor, HEAD};
+use crate::encoding::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use crate::text;
 
 /// Checks what stands between `<?` and `?>`, and returns where in it the encoding is named.
@@ -42,12 +42,15 @@ fn label(head: &[u8]) -> Option<(&str, Range<usize>)> {
     Some((&content[label.clone()], label.start + 2..label.end + 2))
 }
 
-pub(crate) fn declared_encoding(head: &[u8]) -> Result<&'static Encoding, Failure> {
+pub(crate) fn declared_encoding(head: &[u8]) -> Result<Encoding, Failure> {
     match (head, label(head)) {
         ([b'<', 0, ..], _) => Ok(UTF_16LE),
         ([0, b'<', ..], _) => Ok(UTF_16BE),
         // A declaration that could be read bytewise is not in UTF-16, whatever it says: .NET writes many such.
-        (_, Some((label, _))) => Ok(text::named(label, "the XML declaration")?.output_encoding()),
+        (_, Some((label, _))) => {
+            let named = text::named(label, "the XML declaration")?;
+            Ok(if text::has_mark(named) { UTF_8 } else { named })
+        }
         (_, None) => Ok(UTF_8),
     }
 }
@@ -55,7 +58,7 @@ pub(crate) fn declared_encoding(head: &[u8]) -> Result<&'static Encoding, Failur
 /// Makes the declaration of a decoded document say UTF-8.
 pub(super) fn relabel(text: &Body, output: &dyn Output) -> io::Result<Body> {
     match label(&cursor::head(text)?) {
-        Some((label, range)) if Encoding::for_label(label.as_bytes()) != Some(UTF_8) => {
+        Some((label, range)) if Encoding::for_label(label) != Some(UTF_8) => {
             let (before, after) = (0..range.start as u64, range.end as u64..text.size());
             Cursor::new(text).splice(before, "utf-8", after, output.body_writer())
         }

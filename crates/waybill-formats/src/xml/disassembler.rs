@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
 use waybill_config::{Problem, XmlStep};
 use waybill_core::{Body, Catalog, Context, Document, Failure, Output, Step, Value, code, names};
 
@@ -15,6 +14,7 @@ use super::reader::Reader;
 use super::selection::{Identity, Selection};
 use super::xpath::XPath;
 use crate::cursor::Locator;
+use crate::encoding::Encoding;
 use crate::schema::{Root, Schemas};
 use crate::settings;
 use crate::stop::{Stop, no_data};
@@ -25,7 +25,7 @@ pub(crate) struct Disassembler {
     catalog: Arc<Catalog>,
     fields: Vec<Field>,
     message_type: Option<Value>,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Encoding>,
     allow_unrecognized: bool,
     validate: bool,
     unwrap: bool,
@@ -65,7 +65,7 @@ impl Disassembler {
         let mut context = input.context;
         charset.correct_content_type(&mut context);
         if charset.mark == 0 && !input.extracted {
-            context.write(names::SOURCE_CHARSET, charset.encoding.name());
+            context.write(names::SOURCE_CHARSET, charset.encoding.codec().name());
         }
         let mut run = Run { step: self, output, locator: Locator::new(&text), documents: 0 };
         run.interchange(&text, context).map_err(|halt| halt.locate(&mut run.locator))

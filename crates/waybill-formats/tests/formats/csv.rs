@@ -18,6 +18,10 @@ fn typed(mut settings: Value) -> Pipeline {
     Project::empty().with("s.json", schema.to_string()).step(json!({ "csv": settings }))
 }
 
+fn by_schema(schema: Value) -> Pipeline {
+    Project::empty().with("Row.json", schema.to_string()).step(json!({"csv": {"type": "Row"}}))
+}
+
 fn write(settings: Value, body: &str) -> Outcome {
     Project::empty().send_step(json!({ "csv": settings })).run(body)
 }
@@ -49,6 +53,81 @@ fn a_title_is_skipped_where_the_columns_are_known_and_else_named() {
         assert!(csv(json!({})).run(&file).failed().description.contains("`skip`"), "{title}");
         assert_eq!(csv(json!({"skip": title.lines().count()})).run(&file).emitted.len(), 2);
     }
+}
+
+#[test]
+fn a_title_that_holds_a_delimiter_is_not_taken_for_the_header() {
+    for file in [
+        "Sales, January\nid;name;amt\n1;a;1,5\n2;b;2,5\n",
+        "Sales, January\nid;amt\n1;1,5\n2;2,5\n",
+        "Sales report;;02.01.2027\nid;name;amt\n1;a;5\n",
+        "Sales report;;North\nid;name;amt\n1;a;5\n",
+    ] {
+        let outcome = csv(json!({})).run(file);
+        assert!(outcome.emitted.is_empty(), "{file}");
+        assert!(outcome.failed().description.contains("`skip`"), "{file}");
+    }
+    let step = by_schema(json!({"properties": {"id": {}, "amt": {"type": "number"}}}));
+    assert_eq!(
+        text(&step.run("Sales report, January\nID,amt\n1,5\n").only()),
+        r#"{"id":"1","amt":5}"#
+    );
+    assert_eq!(step.run("key,value\nid,5\nx,6\n").emitted.len(), 2);
+}
+
+#[test]
+fn an_ordinary_header_is_not_taken_for_a_title() {
+    for (file, good) in [
+        (",name,town\nx,Ann,Lund\n1,Bo,Oslo\n", 2),
+        ("name,,town\nAnn,x,Lund\nBo,y,Oslo\n", 2),
+        ("name,,2027\nAnn,x,yes\nBo,y,no\n", 2),
+        ("id,,amt\n1,x,5\n2,y,6\n", 2),
+        ("id,tags\n1,a;b;c\n2,d;e;f\n", 2),
+        ("a,b\nx,y,z\n1,2\n3,4\n", 2),
+    ] {
+        let outcome = csv(json!({})).run(file);
+        assert_eq!((outcome.emitted.len(), outcome.failure), (good, None), "{file}");
+    }
+}
+
+#[test]
+fn files_that_were_joined_with_their_marks_give_only_their_rows() {
+    for (settings, file) in [
+        (json!({}), "\"id\",\"town\"\r\n1,Lund\r\n"),
+        (json!({}), "id\n1\n"),
+        (json!({"columns": ["id", "town"]}), "1,Lund\n"),
+    ] {
+        let step = csv(settings);
+        let row = text(&step.run(file).only());
+        for saved in [format!("\u{FEFF}{file}").into_bytes(), utf16(file)] {
+            let outcome = step.run(saved.repeat(2));
+            assert_eq!((outcome.texts(), outcome.rejected.len()), (vec![row.clone(); 2], 0));
+        }
+    }
+}
+
+#[test]
+fn a_first_row_of_data_is_not_quoted_in_a_failure() {
+    let first = "1;Jane Doe;DE89370400440532013000\n";
+    for (row, place) in [("2;Bob\n", "line 2, field 3: "), ("2\n", "line 2, field 2: ")] {
+        let description = csv(json!({})).run(format!("{first}{row}")).rejection().description;
+        assert!(description.starts_with(place), "{description}");
+    }
+    let closed = by_schema(json!({"properties": {"id": {}}, "additionalProperties": false}));
+    let failure = closed.run("id;4111111111111111\n1;2\n").rejection();
+    assert!(failure.description.starts_with("line 2, field 2: "), "{failure}");
+    assert!(!failure.description.contains("4111") && failure.detail.unwrap().contains("4111"));
+    assert!(closed.run("id;town\n1;2\n").rejection().description.contains("field `town`"));
+}
+
+#[test]
+fn a_column_is_typed_by_its_listed_values_or_as_an_additional_one() {
+    let step = by_schema(json!({"additionalProperties": {"type": "number"}, "properties": {
+        "a": {"enum": [1, 2]}, "b": {"const": true}, "c": {"enum": ["1", 2]}, "d": {"enum": [1, null]}, "e": {}}}));
+    assert_eq!(
+        text(&step.run("a,b,c,d,e,f\n2,yes,1,,07,1.5\n").only()),
+        r#"{"a":2,"b":true,"c":"1","d":null,"e":"07","f":1.5}"#
+    );
 }
 
 #[test]

@@ -62,6 +62,32 @@ fn a_bad_byte_fails_with_its_offset_and_is_never_replaced() {
 }
 
 #[test]
+fn ascii_and_latin_1_keep_to_their_ranges() {
+    let read =
+        |encoding: &str, body: &[u8]| step(json!({"lines": {"encoding": encoding}})).run(body);
+    let failure = read("US-ASCII", &[&[b'a'; 20_000][..], b"\xE4"].concat()).failed();
+    assert!(failure.description.contains("offset 20000 is not valid US-ASCII"), "{failure}");
+    assert_eq!(read("us-ascii", b"a\n").texts(), ["a"]);
+    assert_eq!(read("iso-8859-1", b"\x80").texts(), ["€"]);
+
+    let write = |encoding: &str, value: &str| {
+        let step =
+            Project::empty().send_step(json!({"csv": {"encoding": encoding, "header": false}}));
+        step.run(json!({"a": value}).to_string())
+    };
+    for (encoding, has, byte, lacks) in [
+        ("us-ascii", "a", b'a', "ä"),
+        ("iso-8859-1", "ä", 0xE4, "€"),
+        ("windows-1252", "€", 0x80, "δ"),
+    ] {
+        let written = write(encoding, has).only();
+        assert_eq!(written.body.load(u64::MAX).unwrap()[..], [byte, b'\r', b'\n']);
+        assert!(written.context.text(&names::HTTP_CONTENT_TYPE).unwrap().ends_with(encoding));
+        assert_eq!(write(encoding, lacks).failed().code, code::BAD_ENCODING);
+    }
+}
+
+#[test]
 fn an_unknown_encoding_is_named_as_the_cause() {
     let failure = any_xml().run("<?xml version='1.0' encoding='ebcdic'?><a/>").failed();
     assert_eq!(

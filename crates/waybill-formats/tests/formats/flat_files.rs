@@ -130,6 +130,46 @@ fn a_rejected_record_keeps_its_header_and_trailer() {
 }
 
 #[test]
+fn a_header_or_trailer_among_untagged_rows_is_not_read_as_one() {
+    let margin = |name: &str, tag: &str| {
+        let count = field("n", "int", r#"pos_offset="1" pos_length="8""#);
+        lines(name, &[record(tag, "", &format!(r#"{POSITIONAL} tag_name="{tag}""#), &[count])])
+    };
+    let run = |schema: String| {
+        let project = project(schema)
+            .with("Head.xsd", margin("Head", "H"))
+            .with("Tail.xsd", margin("Tail", "T"));
+        reader(&project, json!({"header": "Head", "trailer": "Tail"}))
+            .run("H00000001\nTom 00001\nT00000001\nH00000002\nHans00002\nT00000001\n")
+    };
+    let outcome = run(lines("Doc", &[payment("")]));
+    assert_eq!(outcome.emitted.len(), 2, "{outcome:?}");
+    let rejected = rejected(&outcome);
+    assert!(
+        rejected[0].1.starts_with("line 3, column 1, record `T`: this is a trailer"),
+        "{rejected:?}"
+    );
+    assert!(
+        rejected[1].1.starts_with("line 4, column 1, record `H`: this is a header"),
+        "{rejected:?}"
+    );
+    let failure = run(lines("Doc", &[payment(MANY)])).rejection();
+    assert!(
+        failure.description.starts_with("line 3, column 1, record `T`: this is a trailer"),
+        "{failure}"
+    );
+}
+
+#[test]
+fn the_ascii_code_page_takes_no_other_byte() {
+    let project = project(flat(r#"codepage="20127""#, &record("Doc", "", LINES, &[payment("")])));
+    assert_eq!(
+        reader(&project, json!({})).run(b"\xC5sa 00001\n").failed().code,
+        code::BAD_ENCODING
+    );
+}
+
+#[test]
 fn a_bad_record_fails_its_whole_document_and_no_other() {
     let orders = project(lines("Doc", &[tagged("H", ""), tagged("L", MANY)]));
     let outcome =

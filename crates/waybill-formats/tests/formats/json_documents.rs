@@ -13,6 +13,26 @@ fn orders() -> Project {
 }
 
 #[test]
+fn a_key_that_may_be_a_value_is_only_in_the_detail() {
+    for (schema, shown) in [
+        (json!({"properties": {"id": {}}, "additionalProperties": false}), "1 of the keys"),
+        (json!({"unevaluatedProperties": false}), "1 of the keys"),
+        (json!({"propertyNames": {"maxLength": 2}}), "propertyNames"),
+        (json!({"additionalProperties": {"items": {"type": "string"}}}), ", /*/0: "),
+    ] {
+        let project = Project::empty().with("Cards.json", schema.to_string());
+        let step = project.step(json!({"json": {"type": "Cards"}}));
+        let outcome = step.run(r#"{"4111111111111111": [1]}"#);
+        let failure = outcome.failure.clone().unwrap_or_else(|| outcome.rejection());
+        assert!(
+            failure.description.contains(shown) && !failure.description.contains("4111"),
+            "{failure}"
+        );
+        assert!(failure.detail.unwrap().contains("4111"));
+    }
+}
+
+#[test]
 fn each_item_of_an_array_is_validated_alone_and_no_value_is_quoted() {
     let step = orders().step(
         json!({"json": {"type": "Order", "split_at": "/data/1", "promote": {"A.Id": "/id"}}}),

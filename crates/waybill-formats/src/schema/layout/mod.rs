@@ -6,7 +6,6 @@ mod nodes;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
 use waybill_config::{Config, Problem, ReceiveStep, SendStep};
 
 use self::info::{Fault, Info};
@@ -14,6 +13,7 @@ use self::nodes::Builder;
 use super::declarations::Declaration;
 use super::files::{annotation, annotations, has_extension, line_of};
 use super::{Root, Schemas};
+use crate::encoding::{Encoding, UTF_8};
 use crate::flat::layout::Layout;
 use crate::xml::roots_named;
 
@@ -47,7 +47,7 @@ impl Schemas {
     pub(crate) fn layout(
         &self,
         entry: &str,
-        encoding: Option<&'static Encoding>,
+        encoding: Option<Encoding>,
     ) -> Result<Layout, Problem> {
         let trees = self.trees();
         let roots = roots_named(entry, self)?;
@@ -63,10 +63,7 @@ impl Schemas {
     }
 
     /// The layout of every loaded flat-file schema.
-    pub(crate) fn layouts(
-        &self,
-        encoding: Option<&'static Encoding>,
-    ) -> Result<Vec<Layout>, Problem> {
+    pub(crate) fn layouts(&self, encoding: Option<Encoding>) -> Result<Vec<Layout>, Problem> {
         let (trees, mut layouts) = (self.trees(), Vec::new());
         for roots in self.roots.values() {
             let layout = self.layout_of(&roots[0], &trees, encoding)?;
@@ -90,7 +87,7 @@ impl Schemas {
         &self,
         root: &Arc<Root>,
         trees: &[roxmltree::Document<'_>],
-        encoding: Option<&'static Encoding>,
+        encoding: Option<Encoding>,
     ) -> Result<Option<Layout>, Problem> {
         let (element, declarations) = self.declaration(root, trees);
         let schema = element.document().root_element();
@@ -131,7 +128,7 @@ impl Schemas {
     }
 }
 
-fn code_page<'a>(info: &Info<'a>) -> Result<&'static Encoding, Fault<'a>> {
+fn code_page<'a>(info: &Info<'a>) -> Result<Encoding, Fault<'a>> {
     let label = match info.number("codepage")? {
         0 | 65001 => return Ok(UTF_8),
         1200 => "utf-16le".into(),
@@ -149,7 +146,7 @@ fn code_page<'a>(info: &Info<'a>) -> Result<&'static Encoding, Fault<'a>> {
         part @ 28591..=28606 => format!("iso-8859-{}", part - 28590),
         page => format!("windows-{page}"),
     };
-    Encoding::for_label(label.as_bytes()).ok_or_else(|| info.unsupported("codepage"))
+    Encoding::for_label(&label).ok_or_else(|| info.unsupported("codepage"))
 }
 
 fn restricted(schema: Declaration<'_>) -> Result<Vec<std::ops::RangeInclusive<u32>>, Fault<'_>> {
