@@ -7,6 +7,7 @@ class Refused extends Error {}
 export default async function (ctx, message) {
   if (message.context["BTS.MessageType"] !== "Report") ctx.terminate("no report waits for this decision");
   const { id, amount } = message.json();
+  /** @param {string} what */
   const enter = (what) => ctx.send("ledger", `${id} ${what} ${amount}\n`, { notify: "transmitted" });
 
   try {
@@ -22,7 +23,10 @@ export default async function (ctx, message) {
   }
 }
 
-/** A report that is sent again meanwhile has the same id, and so comes here too. */
+/**
+ * A report that is sent again meanwhile has the same id, and so comes here too.
+ * @param {Waybill.OrchestrationContext} ctx
+ */
 async function decision(ctx) {
   for (;;) {
     const next = await ctx.receive();

@@ -15,11 +15,12 @@ export default async function (ctx, failed) {
   if (leftover) ctx.reports.terminate(leftover);
 }
 
+/** @param {string} text */
 function repair(text) {
   try {
     const report = JSON.parse(text);
-    const [, whole, cents] = /^(\d+),(\d\d) EUR$/.exec(report.amount);
-    return report.id ? { ...report, amount: Number(`${whole}.${cents}`) } : undefined;
+    const [, whole, cents] = /^(\d+),(\d\d) EUR$/.exec(report.amount) ?? [];
+    return report.id && whole ? { ...report, amount: Number(`${whole}.${cents}`) } : undefined;
   } catch {
     return undefined;
   }
